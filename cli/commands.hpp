@@ -1,0 +1,16 @@
+#pragma once
+
+#include <CLI/App.hpp>
+
+namespace graphlens::cli {
+
+inline constexpr int kFine = 0;
+inline constexpr int kFindings = 1;
+inline constexpr int kBadInput = 2;
+inline constexpr int kMachineCannot = 3;
+
+/// Each adds subcommands whose callbacks leave the exit status in `status`, or throw.
+void add_trace_commands(CLI::App& app, int& status);
+void add_model_commands(CLI::App& app, int& status);
+
+}  // namespace graphlens::cli

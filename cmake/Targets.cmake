@@ -1,0 +1,45 @@
+# The shapes that every target of the project takes.
+
+add_library(graphlens_options INTERFACE)
+target_include_directories(graphlens_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(graphlens_options SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(graphlens_options INTERFACE GRAPHLENS_VERSION="${PROJECT_VERSION}")
+target_compile_options(graphlens_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${GRAPHLENS_WERROR}>>:-Werror>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${GRAPHLENS_WERROR}>>:-Werror=all-warnings>")
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+
+# Every .cpp file under the given folders, relative to the calling folder.
+function(graphlens_sources variable)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# graphlens_library(NAME SOURCES... PUBLIC... PRIVATE...) makes the static library graphlens::NAME.
+function(graphlens_library name)
+  cmake_parse_arguments(arg "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  add_library(graphlens_${name} STATIC ${arg_SOURCES})
+  add_library(graphlens::${name} ALIAS graphlens_${name})
+  target_link_libraries(graphlens_${name} PUBLIC graphlens_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# graphlens_test(NAME [GPU] SOURCES... LINK...) makes the GoogleTest program bin/tests/NAME_test.
+# A test links only the library that it tests, so a dependency in the wrong direction fails to link.
+# GPU programs go to bin/gpu_tests, carry the CTest label "gpu" and skip each test when there is no GPU.
+function(graphlens_test name)
+  cmake_parse_arguments(arg "GPU" "" "SOURCES;LINK" ${ARGN})
+  set(folder tests)
+  set(label cpu)
+  if(arg_GPU)
+    set(folder gpu_tests)
+    set(label gpu)
+  endif()
+  add_executable(${name}_test ${arg_SOURCES})
+  target_link_libraries(${name}_test PRIVATE graphlens::test_support ${arg_LINK})
+  target_compile_options(${name}_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${folder})
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES LABELS ${label} ENVIRONMENT GRAPHLENS_SOURCE_DIR=${PROJECT_SOURCE_DIR})
+endfunction()

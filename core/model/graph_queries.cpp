@@ -1,0 +1,129 @@
+#include "core/model/graph_queries.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/support/text.hpp"
+
+namespace graphlens::core {
+namespace {
+
+/// The types in a demangled function's parameter list.
+std::vector<std::string_view> parameter_types(std::string_view name) {
+    std::vector<std::string_view> types;
+    if (!name.ends_with(')')) return types;
+    int depth = 0;
+    size_t end = name.size() - 1;
+    for (size_t at = end; at-- > 0;) {
+        const char next = name[at];
+        if (depth == 0 && (next == ',' || next == '(')) {
+            const size_t start = at + (next == ',' ? 2 : 1);
+            if (start < end) types.push_back(name.substr(start, end - start));
+            end = at;
+            if (next == '(') break;
+        } else if (next == ')' || next == '>' || next == '}') {
+            ++depth;
+        } else if (next == '(' || next == '<' || next == '{') {
+            --depth;
+        }
+    }
+    std::reverse(types.begin(), types.end());
+    return types;
+}
+
+ParameterType classify(std::string_view type) {
+    constexpr std::array<std::string_view, 14> kScalars = {
+        "bool",           "char",      "signed char", "unsigned char",     "short",
+        "unsigned short", "int",       "long",        "unsigned int",      "float",
+        "unsigned long",  "long long", "double",      "unsigned long long"};
+    if (type.ends_with(" const*") || type.ends_with(" const&")) return ParameterType::const_pointer;
+    if (type.ends_with('*') || type.ends_with('&')) return ParameterType::pointer;
+    const bool scalar = std::find(kScalars.begin(), kScalars.end(), type) != kScalars.end();
+    return scalar ? ParameterType::scalar : ParameterType::aggregate;
+}
+
+}  // namespace
+
+Kernel make_kernel(std::string symbol, std::vector<Parameter> parameters) {
+    Kernel kernel{.symbol = std::move(symbol), .parameters = std::move(parameters)};
+    kernel.name = demangle(kernel.symbol);
+    kernel.short_name = short_function_name(kernel.name);
+    const auto types = parameter_types(kernel.name);
+    if (types.size() == kernel.parameters.size()) {
+        for (size_t i = 0; i < types.size(); ++i) kernel.parameters[i].type = classify(types[i]);
+    }
+    return kernel;
+}
+
+NodeId add_node(Trace& trace, GraphId graph, Node node) {
+    node.graph = graph;
+    node.index = static_cast<uint32_t>(trace.graphs[graph].nodes.size());
+    const NodeId id = trace.nodes.add(std::move(node));
+    trace.graphs[graph].nodes.push_back(id);
+    return id;
+}
+
+std::vector<NodeId> all_nodes(const Trace& trace, GraphId graph) {
+    std::vector<NodeId> nodes;
+    std::vector<NodeId> pending(trace.graphs[graph].nodes.rbegin(), trace.graphs[graph].nodes.rend());
+    while (!pending.empty()) {
+        nodes.push_back(pending.back());
+        pending.pop_back();
+        const auto& bodies = trace.nodes[nodes.back()].bodies;
+        for (auto body = bodies.rbegin(); body != bodies.rend(); ++body) {
+            const auto& inner = trace.graphs[*body].nodes;
+            pending.insert(pending.end(), inner.rbegin(), inner.rend());
+        }
+    }
+    return nodes;
+}
+
+size_t count_edges(const Trace& trace, GraphId graph) {
+    size_t edges = trace.graphs[graph].edges.size();
+    for (const NodeId node : all_nodes(trace, graph)) {
+        for (const GraphId body : trace.nodes[node].bodies) edges += trace.graphs[body].edges.size();
+    }
+    return edges;
+}
+
+GraphId top_graph(const Trace& trace, GraphId graph) {
+    while (trace.graphs[graph].owner) graph = trace.nodes[trace.graphs[graph].owner].graph;
+    return graph;
+}
+
+std::string_view kind_name(NodeKind kind) {
+    constexpr std::array<std::string_view, 16> kNames = {
+        "kernel",           "copy",           "set",        "host",
+        "child graph",      "empty",          "event wait", "event record",
+        "semaphore signal", "semaphore wait", "allocate",   "free",
+        "batch memory",     "conditional",    "operator",   "unknown"};
+    return kNames.at(static_cast<size_t>(kind));
+}
+
+std::string describe(const Trace& trace, const Operation& operation) {
+    if (operation.kernel) return trace.kernels[operation.kernel].short_name;
+    std::string text(kind_name(operation.kind));
+    if (!operation.detail.empty()) text += " " + operation.detail;
+    if (operation.bytes != 0) text += " " + format_bytes(operation.bytes);
+    return text;
+}
+
+ScopeId enclosing(const Trace& trace, ScopeId scope, annotations::Category category) {
+    while (scope && trace.scopes[scope].category != category) scope = trace.scopes[scope].parent;
+    return scope;
+}
+
+std::string operator_name(const Trace& trace, const Call& call) {
+    if (const ScopeId op = enclosing(trace, call.scope, annotations::Category::op))
+        return trace.scopes[op].name;
+    for (StackId stack = call.stack; stack; stack = trace.stacks[stack].caller) {
+        const Frame& frame = trace.frames[trace.stacks[stack].frame];
+        if (!frame.torch_module.empty()) return frame.torch_module;
+    }
+    const ScopeId plain = enclosing(trace, call.scope, annotations::Category::none);
+    return plain ? trace.scopes[plain].name : std::string();
+}
+
+}  // namespace graphlens::core
