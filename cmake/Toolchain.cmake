@@ -20,6 +20,12 @@ if(GRAPHLENS_CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${GRAPHLENS_CCACHE})
 endif()
 
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold GRAPHLENS_HAVE_MOLD)
+if(GRAPHLENS_HAVE_MOLD)
+  add_link_options($<$<LINK_LANGUAGE:CXX>:-fuse-ld=mold>)
+endif()
+
 set(GRAPHLENS_HAVE_CUDA OFF)
 if(GRAPHLENS_CUDA)
   find_package(CUDAToolkit 13 QUIET)
