@@ -14,6 +14,7 @@ using Time = int64_t;
 
 /// A record's position in the trace. Within a process it orders events across threads.
 using Order = uint64_t;
+inline constexpr Order kNever = ~Order{0};
 
 struct Process;
 struct Thread;
@@ -32,7 +33,15 @@ struct Thread {
     std::string name;
 };
 
+/// The values are those of format::Language.
 enum class Language : uint8_t { native, python, garbage_collector };
+
+/// Whose code a frame is, from the least to the most likely to be at fault.
+enum class Owner : uint8_t {
+    platform,  ///< CUDA, the system, the language or a framework.
+    package,   ///< Another installed package, or a program without line tables.
+    user,
+};
 
 struct Frame {
     Language language = Language::native;
@@ -43,7 +52,7 @@ struct Frame {
     std::string binary;        ///< Native frames: the program or library.
     uint64_t offset = 0;       ///< Native frames: the address within `binary`.
     std::string torch_module;  ///< Python frames: the nn.Module that is running, such as "Net.layers.0".
-    bool users = false;        ///< The user's own code, not CUDA, a library or a framework.
+    Owner owner = Owner::platform;
 };
 
 /// Stacks form a tree: equal stacks have equal ids.

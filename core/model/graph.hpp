@@ -47,13 +47,15 @@ enum class NodeKind : uint8_t {
     unknown,
 };
 
-/// What the kernel's mangled name says of a parameter.
-enum class ParameterType : uint8_t { unknown, pointer, const_pointer, scalar, aggregate };
+/// What the kernel's mangled name, or the program's debug information, says of a parameter.
+/// The values are those of format::ParameterType.
+enum class ParameterType : uint8_t { unknown, pointer, const_pointer, integer, floating, aggregate };
 
 struct Parameter {
     uint32_t offset = 0;
     uint32_t size = 0;
     ParameterType type = ParameterType::unknown;
+    std::string name;
 };
 
 struct Kernel {
@@ -61,6 +63,8 @@ struct Kernel {
     std::string name;        ///< Demangled.
     std::string short_name;  ///< Without template arguments and parameters.
     std::vector<Parameter> parameters;
+    /// The parameters with structs taken apart, if debug information describes them. The rest is padding.
+    std::vector<Parameter> fields;
 };
 
 /// An address that an operation holds, and the buffer that was there when the operation was made.
@@ -81,7 +85,7 @@ struct Operation {
     uint32_t shared_bytes = 0;
     std::string arguments;     ///< Raw bytes, laid out as Kernel::parameters says.
     uint64_t source = 0;       ///< Copies.
-    uint64_t destination = 0;  ///< Copies, sets, allocations and frees.
+    uint64_t destination = 0;  ///< Copies, sets, allocations and frees. For event nodes, the event.
     uint64_t bytes = 0;
     std::string detail;  ///< A copy's direction ("HtoD"), or a conditional's type ("WHILE").
     std::vector<Use> uses;

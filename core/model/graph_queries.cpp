@@ -34,14 +34,14 @@ std::vector<std::string_view> parameter_types(std::string_view name) {
 }
 
 ParameterType classify(std::string_view type) {
-    constexpr std::array<std::string_view, 14> kScalars = {
-        "bool",           "char",      "signed char", "unsigned char",     "short",
-        "unsigned short", "int",       "long",        "unsigned int",      "float",
-        "unsigned long",  "long long", "double",      "unsigned long long"};
+    constexpr std::array<std::string_view, 12> kIntegers = {
+        "bool", "char", "signed char",  "unsigned char", "short",     "unsigned short",
+        "int",  "long", "unsigned int", "unsigned long", "long long", "unsigned long long"};
+    if (type == "float" || type == "double") return ParameterType::floating;
     if (type.ends_with(" const*") || type.ends_with(" const&")) return ParameterType::const_pointer;
     if (type.ends_with('*') || type.ends_with('&')) return ParameterType::pointer;
-    const bool scalar = std::find(kScalars.begin(), kScalars.end(), type) != kScalars.end();
-    return scalar ? ParameterType::scalar : ParameterType::aggregate;
+    const bool integer = std::find(kIntegers.begin(), kIntegers.end(), type) != kIntegers.end();
+    return integer ? ParameterType::integer : ParameterType::aggregate;
 }
 
 }  // namespace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/checks/finding.hpp"
+
+namespace graphlens::core {
+
+/// A way in which the program itself failed.
+struct Outcome {
+    std::string message;
+    std::vector<Evidence>
+        evidence;  ///< Where it struck, then the latest graph calls before it. May be empty.
+};
+
+/// Crashes on the host, faults on the GPU and a failing exit status. Empty if the program ran well.
+std::vector<Outcome> failed_outcomes(const Trace& trace);
+
+}  // namespace graphlens::core

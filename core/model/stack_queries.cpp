@@ -1,0 +1,65 @@
+#include "core/model/stack_queries.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/support/text.hpp"
+
+namespace graphlens::core {
+namespace {
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+}  // namespace
+
+std::vector<FrameId> frames_of(const Trace& trace, StackId stack) {
+    std::vector<FrameId> frames;
+    for (; stack; stack = trace.stacks[stack].caller) frames.push_back(trace.stacks[stack].frame);
+    return frames;
+}
+
+StackId shown_part(const Trace& trace, StackId stack) {
+    StackId best = stack;
+    Owner best_owner = Owner::platform;
+    for (; stack && best_owner != Owner::user; stack = trace.stacks[stack].caller) {
+        const Owner owner = trace.frames[trace.stacks[stack].frame].owner;
+        if (owner > best_owner) {
+            best = stack;
+            best_owner = owner;
+        }
+    }
+    return best;
+}
+
+FrameId shown_frame(const Trace& trace, const Call& call) {
+    return call.stack ? trace.stacks[shown_part(trace, call.stack)].frame : FrameId{};
+}
+
+std::string place_of(const Frame& frame) {
+    if (frame.line != 0) return fmt::format("{}:{}", base_name(frame.file), frame.line);
+    if (frame.binary.empty()) return frame.function;
+    const std::string address = fmt::format("{}+{:#x}", base_name(frame.binary), frame.offset);
+    return frame.function.empty() ? address
+                                  : fmt::format("{} ({})", short_function_name(frame.function), address);
+}
+
+std::string place_of(const Trace& trace, const Call& call) {
+    const FrameId frame = shown_frame(trace, call);
+    return frame ? place_of(trace.frames[frame]) : std::string();
+}
+
+const std::string& api_of(const Trace& trace, const Call& call) {
+    static const std::string none;
+    return call.api ? trace.names[call.api] : none;
+}
+
+ProcessId process_of(const Trace& trace, const Call& call) {
+    return call.thread ? trace.threads[call.thread].process : ProcessId{};
+}
+
+bool in_garbage_collector(const Trace& trace, const Call& call) {
+    return std::ranges::any_of(frames_of(trace, call.stack), [&](FrameId frame) {
+        return trace.frames[frame].language == Language::garbage_collector;
+    });
+}
+
+}  // namespace graphlens::core
