@@ -1,0 +1,101 @@
+#include "exporters/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "core/model/graph_queries.hpp"
+#include "core/support/text.hpp"
+
+namespace graphlens::exporters {
+namespace {
+
+std::string dimensions(const std::array<uint32_t, 3>& size) {
+    if (size[2] != 1) return fmt::format("({},{},{})", size[0], size[1], size[2]);
+    return size[1] != 1 ? fmt::format("({},{})", size[0], size[1]) : std::to_string(size[0]);
+}
+
+}  // namespace
+
+std::string finding_title(const core::Finding& finding) {
+    return fmt::format("{}[{}]", core::severity_name(finding.severity), finding.id);
+}
+
+std::string wall_clock(const core::Trace& trace, core::Time time) {
+    const int64_t milliseconds = (trace.unix_start + time) / 1'000'000;
+    const time_t seconds = milliseconds / 1000;
+    tm date{};
+    gmtime_r(&seconds, &date);
+    return fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", date.tm_year + 1900, date.tm_mon + 1,
+                       date.tm_mday, date.tm_hour, date.tm_min, date.tm_sec, milliseconds % 1000);
+}
+
+std::string scope_path(const core::Trace& trace, core::ScopeId scope) {
+    std::vector<core::ScopeId> scopes;
+    for (; scope; scope = trace.scopes[scope].parent) scopes.push_back(scope);
+    std::string path;
+    for (auto at = scopes.rbegin(); at != scopes.rend(); ++at) {
+        path.append(path.empty() ? "" : " > ").append(trace.scopes[*at].name);
+    }
+    return path;
+}
+
+std::string node_path(const core::Trace& trace, core::NodeId node) {
+    const core::Node& self = trace.nodes[node];
+    const core::NodeId owner = trace.graphs[self.graph].owner;
+    if (!owner) return std::to_string(self.index);
+    const auto& bodies = trace.nodes[owner].bodies;
+    const auto body = std::find(bodies.begin(), bodies.end(), self.graph) - bodies.begin();
+    return fmt::format("{}{}.{}", node_path(trace, owner), bodies.size() > 1 ? fmt::format("[{}]", body) : "",
+                       self.index);
+}
+
+std::string launch_sizes(const core::Operation& operation) {
+    if (operation.grid[0] == 0) return {};
+    return fmt::format("<<<{}, {}>>>", dimensions(operation.grid), dimensions(operation.block));
+}
+
+std::string_view segment_kind_name(core::Segment::Kind kind) {
+    return kind == core::Segment::Kind::graph ? "graph" : "eager";
+}
+
+std::string graph_summary(const core::Trace& trace, core::GraphId graph) {
+    std::string text = fmt::format("graph {}: {}, {}", trace.graphs[graph].number,
+                                   count_of(core::all_nodes(trace, graph).size(), "node"),
+                                   count_of(core::count_edges(trace, graph), "edge"));
+    if (trace.graphs[graph].unfinished) return text + ", capture failed or never ended";
+    if (trace.origin != core::Trace::Origin::recording) return text;
+    return text + ", " + count_of(trace.graphs[graph].launches, "launch");
+}
+
+std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
+
+std::vector<core::GraphId> outermost_graphs(const core::Trace& trace) {
+    std::vector<core::GraphId> graphs;
+    for (const core::GraphId graph : trace.graphs.ids()) {
+        if (!trace.graphs[graph].owner) graphs.push_back(graph);
+    }
+    return graphs;
+}
+
+std::vector<std::string> wrap(std::string_view text, size_t first_width, size_t width) {
+    std::vector<std::string> lines(1);
+    size_t used = 0;
+    while (!text.empty()) {
+        // A word carries the space before it.
+        std::string_view word = text.substr(0, text.find(' ', 1));
+        text.remove_prefix(word.size());
+        if (used != 0 && used + character_count(word) > (lines.size() == 1 ? first_width : width)) {
+            lines.emplace_back();
+            word.remove_prefix(1);
+            used = 0;
+        }
+        lines.back() += word;
+        used += character_count(word);
+    }
+    return lines;
+}
+
+}  // namespace graphlens::exporters

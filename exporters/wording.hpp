@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/checks/finding.hpp"
+
+/// How every format words the parts of a trace. The results may hold any of the user's bytes.
+namespace graphlens::exporters {
+
+/// "error[freed-address]".
+std::string finding_title(const core::Finding& finding);
+
+/// "2027-01-02T18:04:11.123Z".
+std::string wall_clock(const core::Trace& trace, core::Time time);
+
+/// The NVTX ranges around something, outermost first: "step > attention".
+std::string scope_path(const core::Trace& trace, core::ScopeId scope);
+
+/// "3" for a node of a graph, "3.0" for one of that node's body, and "3[1].0" where it has several bodies.
+std::string node_path(const core::Trace& trace, core::NodeId node);
+
+/// "<<<(8,12), 384>>>", or nothing if the launch sizes are not known.
+std::string launch_sizes(const core::Operation& operation);
+
+/// "graph" or "eager".
+std::string_view segment_kind_name(core::Segment::Kind kind);
+
+/// "graph 2: 15 nodes, 12 edges, 50 launches".
+std::string graph_summary(const core::Trace& trace, core::GraphId graph);
+
+/// "12.5%".
+std::string percent(double share);
+
+/// The graphs that are not bodies of a node.
+std::vector<core::GraphId> outermost_graphs(const core::Trace& trace);
+
+/// Valid UTF-8 broken at spaces, into a first line and further lines of these widths. Long words stay whole.
+std::vector<std::string> wrap(std::string_view text, size_t first_width, size_t width);
+
+}  // namespace graphlens::exporters
