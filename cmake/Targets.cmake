@@ -25,6 +25,24 @@ function(graphlens_library name)
   target_link_libraries(graphlens_${name} PUBLIC graphlens_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# Compiles test code unoptimized, with one precompiled copy of GoogleTest's headers. Parsing those is most
+# of the cost of a test file. ccache is left out because it does not cache such compilations.
+function(graphlens_compile_as_test target)
+  if(NOT TARGET graphlens_test_headers)
+    set(source ${PROJECT_BINARY_DIR}/generated/test_headers.cpp)
+    file(CONFIGURE OUTPUT ${source} CONTENT "")
+    add_library(graphlens_test_headers OBJECT ${source})
+    target_link_libraries(graphlens_test_headers PRIVATE graphlens_options GTest::gmock)
+    target_precompile_headers(graphlens_test_headers PRIVATE <gmock/gmock.h> <filesystem> <fstream> <span>)
+    graphlens_compile_as_test(graphlens_test_headers)
+  endif()
+  if(NOT target STREQUAL graphlens_test_headers)
+    target_precompile_headers(${target} REUSE_FROM graphlens_test_headers)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-fPIC>")
+  set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "")
+endfunction()
+
 # graphlens_test(NAME [GPU] SOURCES... LINK...) makes the GoogleTest program bin/tests/NAME_test.
 # A test links only the library that it tests, so a dependency in the wrong direction fails to link.
 # GPU programs go to bin/gpu_tests, carry the CTest label "gpu" and skip each test when there is no GPU.
@@ -38,7 +56,7 @@ function(graphlens_test name)
   endif()
   add_executable(${name}_test ${arg_SOURCES})
   target_link_libraries(${name}_test PRIVATE graphlens::test_support ${arg_LINK})
-  target_compile_options(${name}_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  graphlens_compile_as_test(${name}_test)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${folder})
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES LABELS ${label} ENVIRONMENT GRAPHLENS_SOURCE_DIR=${PROJECT_SOURCE_DIR})
