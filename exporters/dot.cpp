@@ -146,10 +146,11 @@ private:
 }  // namespace
 
 void write_dot(const Cluster& diagram, std::ostream& out) {
-    // The limits bound the time that layout spends on polish.
+    // Fixed-width text fits its box whichever font the reader has. The limits bound the time that layout
+    // spends on polish.
     out << R"(digraph graphlens {
-graph [fontname=Helvetica, fontsize=12, labelloc=t, labeljust=l, compound=true, newrank=true, ranksep=0.25, nodesep=0.3, pad=0.2, nslimit=5, mclimit=0.5]
-node [fontname=Helvetica, fontsize=10, shape=box, color="#55606e", height=0.3, margin="0.15,0.05"]
+graph [fontname=Courier, fontsize=11, labelloc=t, labeljust=l, compound=true, newrank=true, ranksep=0.25, nodesep=0.3, pad=0.2, nslimit=5, mclimit=0.5]
+node [fontname=Courier, fontsize=10, shape=box, color="#55606e", height=0.3, margin="0.1,0.05"]
 edge [color="#55606e", arrowsize=0.6]
 )";
     DotWriter(out, longest_median(diagram)).write_contents(diagram);

@@ -52,7 +52,7 @@ bool drop_comment(std::string_view& text, std::string& out) {
 /// cut short or follows it is refused here, because Graphviz would carry it into the next file that it reads.
 std::string for_graphviz(std::string bytes) {
     constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-    if (bytes.find('\0') != std::string::npos) throw InputError("it is not UTF-8 text");
+    if (std::ranges::count(bytes, '\0') != 0) throw InputError("it is not UTF-8 text");
     std::erase(bytes, '\r');
     std::string_view text = bytes;
     if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());

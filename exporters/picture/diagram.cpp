@@ -24,7 +24,7 @@ void add_times(Cluster& cluster, const Times& times) {
     cluster.total = times.total;
     if (!times) return;
     cluster.heading.push_back(
-        fmt::format("median {}, p99 {}, {} of the time", format_duration(static_cast<double>(times.median)),
+        fmt::format("median {}, p99 {}, share {}", format_duration(static_cast<double>(times.median)),
                     format_duration(static_cast<double>(times.p99)), percent(times.share)));
 }
 
@@ -40,7 +40,12 @@ public:
                  finding.severity});
             for (const NodeId node : finding.nodes) marks_[node].push_back(&finding);
         }
-        for (const core::OperatorTimes& op : timing_.operators) operators_[{op.segment, op.name}] = op.times;
+        for (const Times& node : timing_.nodes) whole_ += node.total;
+        for (const core::OperatorTimes& op : timing_.operators) {
+            if (!op.segment || trace.segments[op.segment].kind != core::Segment::Kind::eager) continue;
+            operators_[{op.segment, op.name}] = op.times;
+            whole_ += op.times.total;
+        }
     }
 
     Cluster whole() const {
@@ -58,6 +63,11 @@ public:
     }
 
 private:
+    /// Nodes and eager steps stand side by side, so their shares are of one whole.
+    double share_of(const Times& times) const {
+        return whole_ > 0 ? static_cast<double>(times.total) / static_cast<double>(whole_) : 0;
+    }
+
     std::vector<Note> notes_of(GraphId id) const {
         const auto notes = notes_.find(id);
         return notes != notes_.end() ? notes->second : std::vector<Note>();
@@ -71,7 +81,7 @@ private:
         Box result{.title = fmt::format("{}  {}", node_path(trace_, id), name.empty() ? work : name),
                    .kind = operation.kind,
                    .median = timing_.of(id).median,
-                   .share = timing_.of(id).share};
+                   .share = share_of(timing_.of(id))};
         if (!name.empty() && operation.kind != core::NodeKind::planned) result.details.push_back(work);
         result.tooltip =
             fmt::format("{}{} {}", operation.kernel ? trace_.kernels[operation.kernel].name : work,
@@ -126,7 +136,7 @@ private:
             const auto op = operators_.find({id, step.name});
             if (op == operators_.end() || !timed.insert(step.name).second) continue;
             added.median = op->second.median;
-            added.share = op->second.share;
+            added.share = share_of(op->second);
         }
         return cluster;
     }
@@ -151,6 +161,7 @@ private:
 
     const core::Trace& trace_;
     core::Timing timing_;
+    core::Time whole_ = 0;
     std::map<GraphId, std::vector<Note>> notes_;
     std::map<NodeId, std::vector<const Finding*>> marks_;
     std::map<std::pair<SegmentId, std::string_view>, Times> operators_;

@@ -14,6 +14,7 @@ namespace graphlens::exporters {
 namespace {
 
 constexpr size_t kFewestBoxes = 10;
+constexpr size_t kMostFoldedBoxes = 120;  // More would no longer be an overview.
 constexpr size_t kMostNotes = 5;
 constexpr size_t kRowsCrossedPerBox = 6;
 
@@ -176,7 +177,7 @@ void fold(Cluster& diagram, size_t most_boxes) {
         keep_foremost(diagram, most_boxes / kFewestBoxes);
     } else if (size_of(diagram) > most_boxes) {
         fold_bodies(diagram);
-        if (diagram.boxes.size() > most_boxes) fold_runs(diagram, most_boxes);
+        if (diagram.boxes.size() > most_boxes) fold_runs(diagram, std::min(most_boxes, kMostFoldedBoxes));
     }
     fold_inner(diagram, most_boxes);
     thin_arrows(diagram);

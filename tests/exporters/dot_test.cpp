@@ -38,7 +38,7 @@ TEST(Dot, AFindingMarksItsNodeAndGetsANote) {
     const core::GraphvizGraph graph(dot(serving_example()));
     Agraph_t* replayed = cluster(graph, "cluster_1");
     EXPECT_EQ(attribute(agfstnode(replayed), "label"),
-              "0  conv1\\nscale\\nerror[freed-address]\\n1 ns, 16.7%");
+              "0  conv1\\nscale\\nerror[freed-address]\\n1 ns, 0.9%");
     EXPECT_THAT(attribute(aglstnode(replayed), "label"), HasSubstr("error[freed-address] at serve.py:41"));
 }
 

@@ -17,11 +17,9 @@ std::string labels(const Example& example) {
     OutputFile file(folder / "picture.svg");
     write_svg(example.trace, example.findings, file.stream());
     file.commit();
-    const auto parsed = testing::run_command(
-        {"python3", "-X", "utf8", "-c",
-         "import sys, xml.etree.ElementTree as xml\n"
-         "for label in xml.parse(sys.argv[1]).iter('{http://www.w3.org/2000/svg}text'): print(label.text)",
-         folder / "picture.svg"});
+    const char* script = R"(import sys, xml.etree.ElementTree as xml
+for label in xml.parse(sys.argv[1]).iter("{http://www.w3.org/2000/svg}text"): print(label.text))";
+    const auto parsed = testing::run_command({"python3", "-X", "utf8", "-c", script, folder / "picture.svg"});
     EXPECT_EQ(parsed.status, 0) << parsed.err;
     return parsed.out;
 }
@@ -29,7 +27,7 @@ std::string labels(const Example& example) {
 TEST(Svg, ShowsSegmentsReasonsTimesAndFindings) {
     const std::string text = labels(serving_example());
     for (const char* expected : {"segment 1 (graph)", "segment 2 (eager)", "depends on the data",
-                                 "3 ns, 50.0%", "error[freed-address] at serve.py:41"}) {
+                                 "3 ns, 2.8%", "error[freed-address] at serve.py:41"}) {
         EXPECT_THAT(text, HasSubstr(expected));
     }
 }
