@@ -13,9 +13,7 @@
 namespace graphlens {
 namespace fs = std::filesystem;
 
-namespace {
 std::string last_system_error() { return std::generic_category().message(errno); }
-}  // namespace
 
 std::ifstream open_file(const fs::path& path) {
     std::error_code ignored;
@@ -31,17 +29,29 @@ std::string read_file(const fs::path& path) {
     return std::move(bytes).str();
 }
 
-OutputFile::OutputFile(const fs::path& path) : path_(path) {
-    static std::atomic<unsigned> opened{0};
+Replacement plan_replacement(const fs::path& path) {
+    static std::atomic<unsigned> planned{0};
     std::error_code error;
     const auto status = fs::status(path, error);
-    if (fs::is_regular_file(status)) path_ = fs::canonical(path);  // Replace a link's target, not the link.
-    if (!fs::exists(status) || fs::is_regular_file(status)) {
-        temporary_ = fmt::format("{}.{}-{}.part", path_.string(), getpid(), opened++);
-    }
+    if (fs::exists(status) && !fs::is_regular_file(status)) return {path, {}};
+    const fs::path target =
+        fs::exists(status) ? fs::canonical(path) : path;  // A link's target, not the link.
+    return {target, fmt::format("{}.{}-{}.part", target.string(), getpid(), planned++)};
+}
+
+void Replacement::keep_permissions() const {
+    std::error_code error;
+    const auto status = fs::status(target, error);
+    if (fs::is_regular_file(status)) fs::permissions(temporary, status.permissions(), error);
+}
+
+OutputFile::OutputFile(const fs::path& path) {
+    const Replacement replacement = plan_replacement(path);
+    path_ = replacement.target;
+    temporary_ = replacement.temporary;
     stream_.open(temporary_.empty() ? path_ : temporary_, std::ios::binary);
     if (!stream_) throw InputError("cannot write {}: {}", path.string(), last_system_error());
-    if (fs::is_regular_file(status)) fs::permissions(temporary_, status.permissions(), error);
+    replacement.keep_permissions();
 }
 
 OutputFile::~OutputFile() {

@@ -13,6 +13,19 @@ std::ifstream open_file(const std::filesystem::path& path);
 /// The whole file as bytes. Throws like open_file.
 std::string read_file(const std::filesystem::path& path);
 
+/// What errno says, in words.
+std::string last_system_error();
+
+/// How to write a path so that its earlier contents survive a failure: write `temporary`, then rename it.
+struct Replacement {
+    std::filesystem::path target;
+    std::filesystem::path temporary;  ///< Empty for a device or pipe, which is written directly.
+
+    /// Gives the temporary file, once it exists, the permissions of the file that it replaces.
+    void keep_permissions() const;
+};
+Replacement plan_replacement(const std::filesystem::path& path);
+
 /// A file that replaces `path` only on commit(), so that a failed command never destroys an earlier output.
 /// A device or pipe, such as /dev/stdout, is written directly.
 class OutputFile {

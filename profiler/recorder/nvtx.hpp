@@ -1,0 +1,12 @@
+#pragma once
+
+/// The recorder as an NVTX tool. Each library in a program has its own copy of NVTX, and calls these once.
+namespace graphlens::profiler {
+
+/// Takes the ranges. `get_export_table` is an NvtxGetExportTableFunc_t.
+bool attach_nvtx_ranges(const void* (*get_export_table)(unsigned));
+
+/// Takes the blocks that allocators announce. `module` is an nvtxExtModuleInfo_t.
+bool attach_nvtx_memory(void* module);
+
+}  // namespace graphlens::profiler

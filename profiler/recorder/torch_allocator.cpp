@@ -1,0 +1,65 @@
+#include "profiler/recorder/torch_allocator.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "profiler/recorder/hash.hpp"
+#include "profiler/recorder/import_patch.hpp"
+#include "profiler/recorder/recorder.hpp"
+
+namespace graphlens::profiler {
+namespace {
+
+// The allocator tells PyTorch's profiler of every block, through a function in another library, whether or
+// not that profiler runs. Frees have a negative size.
+constexpr std::string_view kAllocatorLibrary = "libc10_cuda";
+constexpr const char* kReportSymbol = "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE";
+using Report = void (*)(void* block, int64_t bytes, size_t allocated, size_t reserved, uint16_t device);
+std::atomic<Report> original_report{nullptr};
+
+void on_report(void* block, int64_t bytes, size_t allocated, size_t reserved, uint16_t device) {
+    ThreadRecorder::observe([&](ThreadRecorder& thread) {
+        constexpr auto kKind = format::MemoryKind::torch_block;
+        if (bytes > 0) thread.emit_allocated(thread.call_here(), kKind, word_of(block), bytes);
+        if (bytes < 0) thread.emit_freed(thread.call_here(), kKind, word_of(block), -bytes);
+    });
+    original_report.load()(block, bytes, allocated, reserved, device);
+}
+
+std::string allocator_library_path() {
+    std::string path;
+    dl_iterate_phdr(
+        [](dl_phdr_info* binary, size_t /*size*/, void* found) {
+            if (std::string_view(binary->dlpi_name).find(kAllocatorLibrary) == std::string_view::npos)
+                return 0;
+            *static_cast<std::string*>(found) = binary->dlpi_name;
+            return 1;
+        },
+        &path);
+    return path;
+}
+
+}  // namespace
+
+bool follow_torch_allocator(ThreadRecorder& thread) {
+    static std::atomic_flag tried;
+    static std::atomic<bool> following{false};
+    if (tried.test()) return following;
+    const std::string path = allocator_library_path();
+    if (path.empty() || tried.test_and_set()) return following;
+    void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    original_report = library != nullptr ? reinterpret_cast<Report>(dlsym(library, kReportSymbol)) : nullptr;
+    following = original_report != nullptr &&
+                redirect_imports(kAllocatorLibrary, kReportSymbol, reinterpret_cast<void*>(on_report),
+                                 reinterpret_cast<void*>(original_report.load())) > 0;
+    if (!following)
+        thread.emit_gap("this PyTorch's allocator cannot be followed, so freed tensors go unseen", true);
+    return following;
+}
+
+}  // namespace graphlens::profiler
