@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/ir/step.hpp"
+
+namespace graphlens::runtime {
+
+/// CUDA C++ for one kernel, which needs no header. Its arguments are `inputs`, then the output.
+struct KernelSource {
+    std::string text;
+    std::vector<Value> inputs;
+    unsigned blocks = 1;
+    unsigned threads = 1;
+};
+
+/// The kernel is named after the types of `origins`. No other text of the model reaches the source.
+KernelSource generate_kernel(const Kernel& kernel, const ValueInfo& output,
+                             const std::vector<const Node*>& origins);
+
+}  // namespace graphlens::runtime

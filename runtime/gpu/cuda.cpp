@@ -1,0 +1,117 @@
+#include "runtime/gpu/cuda.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <utility>
+
+#include "core/support/error.hpp"
+#include "core/support/text.hpp"
+
+namespace graphlens::runtime {
+namespace {
+
+nvtxDomainHandle_t domain() {
+    static auto* const handle = nvtxDomainCreateA(annotations::kDomain);
+    return handle;
+}
+
+}  // namespace
+
+void check(cudaError_t status, std::string_view action) {
+    if (status == cudaSuccess) return;
+    // The exception reports it, so the caller's next cudaGetLastError should not.
+    cudaGetLastError();
+    throw MachineError("{} failed: {}", action, cudaGetErrorString(status));
+}
+
+DeviceMemory allocate_on_device(size_t bytes) {
+    void* memory = nullptr;
+    if (bytes > 0) check(cudaMalloc(&memory, bytes), "allocating " + format_bytes(bytes) + " on the GPU");
+    return DeviceMemory(memory);
+}
+
+PinnedMemory allocate_pinned(size_t bytes) {
+    void* memory = nullptr;
+    check(cudaMallocHost(&memory, bytes), "allocating " + format_bytes(bytes) + " of pinned memory");
+    return PinnedMemory(memory);
+}
+
+OwnedStream make_stream() {
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    return OwnedStream(stream);
+}
+
+OwnedEvent make_event(unsigned flags) {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, flags), "creating an event");
+    return OwnedEvent(event);
+}
+
+void wait_for(cudaStream_t stream) { check(cudaStreamSynchronize(stream), "the work on the GPU"); }
+
+void copy_now(void* to, const void* from, size_t bytes, cudaStream_t stream) {
+    if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying a tensor");
+    wait_for(stream);
+}
+
+bool is_on_device(const void* address) {
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, address), "looking up a buffer");
+    return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
+}
+
+bool is_capturing(cudaStream_t stream) {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    check(cudaStreamIsCapturing(stream, &status), "querying a stream");
+    if (status == cudaStreamCaptureStatusInvalidated) {
+        const cudaError_t cause = cudaGetLastError();
+        check(cause == cudaSuccess ? cudaErrorStreamCaptureInvalidated : cause, "the capture");
+    }
+    return status == cudaStreamCaptureStatusActive;
+}
+
+std::unique_lock<std::recursive_mutex> exclude_captures() {
+    static std::recursive_mutex mutex;
+    return std::unique_lock(mutex);
+}
+
+Capture::Capture(cudaStream_t stream, cudaGraph_t body) : stream_(stream), owns_graph_(body == nullptr) {
+    constexpr cudaStreamCaptureMode kMode = cudaStreamCaptureModeThreadLocal;
+    check(owns_graph_ ? cudaStreamBeginCapture(stream, kMode)
+                      : cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0, kMode),
+          "beginning a capture");
+}
+
+Capture::~Capture() {
+    if (stream_ == nullptr) return;
+    cudaGraph_t graph = nullptr;
+    if (cudaStreamEndCapture(stream_, &graph) == cudaSuccess && owns_graph_) cudaGraphDestroy(graph);
+    cudaGetLastError();
+}
+
+OwnedGraph Capture::finish() {
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamEndCapture(std::exchange(stream_, nullptr), &graph), "ending the capture");
+    return OwnedGraph(owns_graph_ ? graph : nullptr);
+}
+
+CapturePoint::CapturePoint(cudaStream_t stream) {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &nodes, &edges, &count),
+          "querying the capture");
+}
+
+Annotation::Annotation(annotations::Category category, const std::string& text) {
+    nvtxEventAttributes_t attributes{};
+    attributes.version = NVTX_VERSION;
+    attributes.size = sizeof attributes;
+    attributes.category = static_cast<uint32_t>(category);
+    attributes.messageType = NVTX_MESSAGE_TYPE_ASCII;
+    attributes.message.ascii = text.c_str();
+    nvtxDomainRangePushEx(domain(), &attributes);
+}
+
+Annotation::~Annotation() { nvtxDomainRangePop(domain()); }
+
+}  // namespace graphlens::runtime

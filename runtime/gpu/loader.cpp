@@ -1,0 +1,115 @@
+#include "runtime/gpu/loader.hpp"
+
+#include <future>
+#include <thread>
+
+#include "runtime/gpu/compiler.hpp"
+
+namespace graphlens::runtime {
+
+void KernelLaunch::operator()(cudaStream_t stream) const {
+    std::vector<void*> arguments;
+    arguments.reserve(addresses.size());
+    for (void* const& address : addresses) arguments.push_back(const_cast<void**>(&address));
+    check(cudaLaunchKernel(kernel->function, blocks, threads, arguments.data(), 0, stream),
+          "launching a kernel");
+}
+
+Loader::Loader(SharedState& shared) : shared_(shared) {
+    const auto is_gone = [](const auto& entry) { return entry.second.expired(); };
+    std::erase_if(shared.kernels, is_gone);
+    std::erase_if(shared.weights, is_gone);
+}
+
+std::shared_ptr<CompiledKernel> Loader::request_kernel(std::string_view source) {
+    std::weak_ptr<CompiledKernel>& known = shared_.kernels[Digest::of(source)];
+    if (known.expired()) {
+        kernels_.push_back({std::string(source), std::make_shared<CompiledKernel>()});
+        known = kernels_.back().kernel;
+    }
+    return known.lock();
+}
+
+KernelLaunch Loader::request_launch(const KernelSource& source, void* output, const AddressOf& address_of) {
+    KernelLaunch launch{request_kernel(source.text), source.blocks, source.threads};
+    for (const Value& input : source.inputs) launch.addresses.push_back(address_of(input));
+    launch.addresses.push_back(output);
+    return launch;
+}
+
+/// Equal for constants with equal bytes, whichever plan made them.
+Digest Loader::identity_of(const Value& constant) {
+    if (constant->data) return constant->content;
+    if (!recipes_.contains(constant)) recipes_[constant] = generate_kernel(*constant->recipe, *constant, {});
+    Digest identity = Digest::of(recipes_[constant].text);
+    for (const Value& input : recipes_[constant].inputs) identity = identity.with(identity_of(input));
+    return identity;
+}
+
+std::shared_ptr<DeviceMemory> Loader::request_weight(const Value& constant) {
+    std::weak_ptr<DeviceMemory>& known = shared_.weights[identity_of(constant)];
+    if (!known.expired()) return known.lock();
+    weights_.push_back({constant, std::make_shared<DeviceMemory>(allocate_on_device(constant->bytes()))});
+    known = weights_.back().memory;
+    for (Values waiting{constant}; !waiting.empty();) {
+        const auto recipe = recipes_.find(waiting.back());
+        waiting.pop_back();
+        if (recipe == recipes_.end()) continue;
+        recipe_kernels_.push_back(request_kernel(recipe->second.text));
+        waiting.insert(waiting.end(), recipe->second.inputs.begin(), recipe->second.inputs.end());
+    }
+    return known.lock();
+}
+
+void Loader::compile_kernels() {
+    std::vector<std::string> cubins(kernels_.size());
+    std::atomic<size_t> next = 0;
+    const auto work = [&] {
+        for (size_t i = next++; i < kernels_.size(); i = next++) {
+            const std::string key = compiler_identity(shared_.architecture) + kernels_[i].source;
+            cubins[i] = shared_.disk.find(key).value_or("");
+            if (!cubins[i].empty()) continue;
+            cubins[i] = compile_cuda(kernels_[i].source, shared_.architecture);
+            shared_.disk.store(key, cubins[i]);
+            shared_.record([](Statistics& statistics) { ++statistics.compiled_kernels; });
+        }
+    };
+    std::vector<std::future<void>> workers(
+        std::min<size_t>(kernels_.size(), std::max(std::thread::hardware_concurrency(), 1U)));
+    for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
+    for (std::future<void>& worker : workers) worker.get();
+
+    for (size_t i = 0; i < kernels_.size(); ++i) {
+        CompiledKernel& kernel = *kernels_[i].kernel;
+        cudaLibrary_t library = nullptr;
+        check(cudaLibraryLoadData(&library, cubins[i].data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+              "loading a kernel");
+        kernel.library.reset(library);
+        check(cudaLibraryEnumerateKernels(&kernel.function, 1, library), "finding a kernel");
+        // Forces the lazy load now, so that it does not happen in a capture or a timed run.
+        cudaFuncAttributes attributes{};
+        check(cudaFuncGetAttributes(&attributes, kernel.function), "loading a kernel");
+    }
+}
+
+void Loader::fill(const Value& constant, void* destination, cudaStream_t stream) {
+    if (constant->data) {
+        copy_now(destination, constant->data->bytes().data(), constant->bytes(), stream);
+        shared_.record([](Statistics& statistics) { ++statistics.weight_uploads; });
+        return;
+    }
+    std::vector<DeviceMemory> operands;
+    request_launch(recipes_.at(constant), destination, [&](const Value& input) {
+        void* operand = operands.emplace_back(allocate_on_device(input->bytes())).get();
+        fill(input, operand, stream);
+        return operand;
+    })(stream);
+    wait_for(stream);
+}
+
+void Loader::finish(cudaStream_t stream) {
+    compile_kernels();
+    for (const PendingWeight& weight : weights_) fill(weight.constant, weight.memory->get(), stream);
+}
+
+}  // namespace graphlens::runtime

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "runtime/codegen/kernel_source.hpp"
+#include "runtime/gpu/shared_state.hpp"
+
+namespace graphlens::runtime {
+
+/// A generated kernel with its arguments.
+struct KernelLaunch {
+    std::shared_ptr<CompiledKernel> kernel;
+    unsigned blocks = 1;
+    unsigned threads = 1;
+    std::vector<void*> addresses;
+
+    void operator()(cudaStream_t stream) const;
+};
+
+using AddressOf = std::function<void*(const Value&)>;
+
+/// Gathers the kernels and weights that a stage needs, then compiles and uploads together those that the
+/// model does not have yet. Use it under exclude_captures().
+class Loader {
+public:
+    explicit Loader(SharedState& shared);
+
+    std::shared_ptr<CompiledKernel> request_kernel(std::string_view source);
+    KernelLaunch request_launch(const KernelSource& source, void* output, const AddressOf& address_of);
+    std::shared_ptr<DeviceMemory> request_weight(const Value& constant);
+    /// What was requested is usable once this returns.
+    void finish(cudaStream_t stream);
+
+private:
+    struct PendingKernel {
+        std::string source;
+        std::shared_ptr<CompiledKernel> kernel;
+    };
+    struct PendingWeight {
+        Value constant;
+        std::shared_ptr<DeviceMemory> memory;
+    };
+
+    Digest identity_of(const Value& constant);
+    void compile_kernels();
+    void fill(const Value& constant, void* destination, cudaStream_t stream);
+
+    SharedState& shared_;
+    std::vector<PendingKernel> kernels_;
+    std::vector<PendingWeight> weights_;
+    std::map<Value, KernelSource> recipes_;
+    std::vector<std::shared_ptr<CompiledKernel>> recipe_kernels_;
+};
+
+}  // namespace graphlens::runtime

@@ -1,0 +1,32 @@
+#include "runtime/gpu/shared_state.hpp"
+
+#include "core/support/gpu.hpp"
+
+namespace graphlens::runtime {
+
+SharedState::SharedState(ModelDefinition definition, Options chosen)
+    : planner(std::move(definition), std::move(chosen)),
+      errata(options().engines.errata),
+      disk(options().cache_folder),
+      stages(options().cached_stages) {
+    if (const auto reason = why_no_gpu()) throw MachineError("running a model needs a GPU, and {}", *reason);
+    check(cudaGetDevice(&device), "finding the GPU");
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, device), "querying the GPU");
+    architecture = 10 * properties.major + properties.minor;
+    device_name = properties.name;
+}
+
+void SharedState::record(const std::function<void(Statistics&)>& change) {
+    const std::scoped_lock lock(statistics_mutex_);
+    change(statistics_);
+}
+
+Statistics SharedState::statistics() {
+    const std::scoped_lock lock(statistics_mutex_);
+    statistics_.graph_launches = graph_launches;
+    statistics_.host_waits = host_waits;
+    return statistics_;
+}
+
+}  // namespace graphlens::runtime

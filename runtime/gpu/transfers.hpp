@@ -1,0 +1,33 @@
+#pragma once
+
+#include "runtime/codegen/device_code.hpp"
+#include "runtime/gpu/loader.hpp"
+
+namespace graphlens::runtime {
+
+/// The kernels of a Transfer step. They alone hold addresses that change between runs, so patching them is
+/// all that new buffers cost.
+class TransferKernels {
+public:
+    TransferKernels(const Transfer& transfer, Loader& loader, const AddressOf& address_of);
+
+    /// `outside` holds an address for each of the transfer's slots.
+    void bind(const std::vector<void*>& outside);
+    /// In a capture, it notes the nodes.
+    void submit(cudaStream_t stream, bool capturing);
+    /// Gives the nodes of the latest capture the addresses that are bound now.
+    void patch(cudaGraphExec_t executable);
+
+private:
+    struct Batch {
+        device_code::Copies copies;
+        dim3 grid{1, 0};
+        cudaGraphNode_t node = nullptr;
+    };
+
+    const Transfer& transfer_;
+    std::shared_ptr<CompiledKernel> kernel_;
+    std::vector<Batch> batches_;
+};
+
+}  // namespace graphlens::runtime

@@ -1,0 +1,118 @@
+#include "runtime/ir/loop_nest.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <numeric>
+
+namespace graphlens::runtime {
+namespace {
+
+constexpr int64_t kWarp = 32;
+
+class Scheduler {
+public:
+    explicit Scheduler(LoopNest& nest) : nest_(nest) {}
+
+    void open_loop(const Expr& variable) {
+        nest_.loops.push_back({extent_of(variable), nest_.instructions.size()});
+        nest_.instructions.push_back({variable});
+        open_.push_back({variable, nest_.loops.size() - 1, {{variable->digest, nest_.loops.back().counter}}});
+        if (variable->op != Op::variable) open_.back().placed.clear();
+    }
+
+    size_t place(const Expr& expr) {
+        size_t depth = open_.size() - 1;
+        while (depth > 0 && !expr.depends_on(open_[depth].variable)) --depth;
+        if (const auto found = open_[depth].placed.find(expr->digest); found != open_[depth].placed.end())
+            return found->second;
+
+        LoopNest::Instruction instruction{expr};
+        if (expr->op == Op::reduce) {
+            // Its body sees only the loops around the place where it will stand.
+            std::vector<OpenLoop> inner(open_.begin() + depth + 1, open_.end());
+            open_.resize(depth + 1);
+            open_loop(expr->operands[0]);
+            instruction.loop = open_.back().loop;
+            instruction.operands = {place(expr->operands[1])};
+            open_.pop_back();
+            open_.insert(open_.end(), inner.begin(), inner.end());
+        } else {
+            for (const Expr& operand : expr->operands) instruction.operands.push_back(place(operand));
+        }
+        if (expr->source && std::ranges::count(nest_.sources, expr->source) == 0)
+            nest_.sources.push_back(expr->source);
+        nest_.loops[open_[depth].loop].body.push_back(nest_.instructions.size());
+        nest_.instructions.push_back(std::move(instruction));
+        return open_[depth].placed[expr->digest] = nest_.instructions.size() - 1;
+    }
+
+private:
+    struct OpenLoop {
+        Expr variable;
+        size_t loop = 0;
+        std::map<Digest, size_t> placed;
+    };
+
+    LoopNest& nest_;
+    std::vector<OpenLoop> open_;
+};
+
+/// Several variables of a domain, counted by one.
+struct FlatRange {
+    Index variables;
+    Shape extents;
+
+    Expr count_with_one(std::vector<Expr>& roots) const {
+        Expr counter = make_variable(element_count(extents));
+        roots = substitute(roots, variables, unflatten(counter, extents));
+        return counter;
+    }
+};
+
+int64_t choose_lanes(const KernelCost& cost, int64_t elements) {
+    if (cost.longest_reduction < kWarp) return 1;
+    // With enough rows to fill the GPU, a warp for each needs no barriers.
+    const int64_t most = elements / cost.columns >= 2048 ? kWarp : 1024;
+    const auto wanted = std::bit_ceil<uint64_t>(std::max(cost.longest_reduction, cost.columns) / 4);
+    return std::clamp<int64_t>(static_cast<int64_t>(wanted), kWarp, most);
+}
+
+}  // namespace
+
+LoopNest make_loop_nest(const Kernel& kernel, const ValueInfo& output) {
+    LoopNest nest{.combine = kernel.combine, .storage = output.format.storage};
+    int64_t elements = 1;
+    for (const Expr& variable : kernel.domain) elements *= extent_of(variable);
+    nest.lanes = choose_lanes(cost_of(kernel), elements);
+
+    // Neighbouring threads write neighbouring elements.
+    Shape order(kernel.domain.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (!kernel.scatter) order = output.axis_order();
+    const std::vector<Expr> shared = outer_reductions(kernel);
+    FlatRange rows;
+    FlatRange columns;
+    for (const int64_t axis : order) {
+        const Expr& variable = kernel.domain[axis];
+        const auto uses = [&](const Expr& reduction) { return reduction.depends_on(variable); };
+        FlatRange& range = nest.lanes == 1 || std::ranges::any_of(shared, uses) ? rows : columns;
+        range.variables.push_back(variable);
+        range.extents.push_back(extent_of(variable));
+    }
+
+    std::vector<Expr> roots{kernel.element, offset_in(output, kernel.scatter.value_or(kernel.domain))};
+    if (kernel.scatter) roots.push_back(kernel.guard);
+    roots = rewrite(roots, [](const Expr& expr) {
+        return expr->op == Op::load ? fetch(expr->source, offset_in(*expr->source, expr->operands)) : expr;
+    });
+    Scheduler scheduler(nest);
+    scheduler.open_loop(rows.count_with_one(roots));
+    scheduler.open_loop(columns.count_with_one(roots));
+    nest.element = scheduler.place(roots[0]);
+    nest.offset = scheduler.place(roots[1]);
+    if (kernel.scatter) nest.guard = scheduler.place(roots[2]);
+    return nest;
+}
+
+}  // namespace graphlens::runtime

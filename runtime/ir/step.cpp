@@ -1,0 +1,85 @@
+#include "runtime/ir/step.hpp"
+
+#include <algorithm>
+
+#include "core/support/text.hpp"
+
+namespace graphlens::runtime {
+namespace {
+
+void append(std::vector<Value>& values, const std::vector<Value>& more) {
+    values.insert(values.end(), more.begin(), more.end());
+}
+
+std::vector<Value> operands_of(const LibraryCall& call) {
+    // Not the definition's sources: there a constant of one element has become a literal.
+    std::vector<Value> values;
+    if (const auto* product = std::get_if<MatrixProduct>(&call.problem)) {
+        values = {product->a, product->b};
+    } else {
+        const auto& convolution = std::get<Convolution>(call.problem);
+        values = {convolution.x, convolution.w, convolution.y};
+    }
+    if (call.epilogue) append(values, call.epilogue->definition.sources());
+    if (call.epilogue && call.epilogue->bias) values.push_back(call.epilogue->bias);
+    std::erase(values, call.definition.output);
+    return values;
+}
+
+}  // namespace
+
+std::string Step::label() const {
+    if (const auto* transfer = std::get_if<Transfer>(&action))
+        return transfer->inward ? "inputs (Copy)" : "outputs (Copy)";
+    std::string text;
+    for (const Node* node : origins) text += (text.empty() ? "" : " + ") + node->label();
+    return text.empty() ? "layout (Copy)" : text;
+}
+
+std::vector<Value> Step::reads() const {
+    if (const auto* kernel = std::get_if<Kernel>(&action)) return kernel->sources();
+    if (const auto* call = std::get_if<LibraryCall>(&action)) return operands_of(*call);
+    if (const auto* call = std::get_if<CustomCall>(&action)) return call->inputs;
+    if (const auto* transfer = std::get_if<Transfer>(&action))
+        return transfer->inward ? std::vector<Value>{} : transfer->values;
+    const auto& conditional = std::get<Conditional>(action);
+    std::vector<Value> values{conditional.condition};
+    for (const Block& body : conditional.bodies)
+        for (const Step& step : body) append(values, step.reads());
+    return values;
+}
+
+std::vector<Value> Step::writes() const {
+    if (const auto* kernel = std::get_if<Kernel>(&action)) return {kernel->output};
+    if (const auto* call = std::get_if<LibraryCall>(&action)) return {call->output()};
+    if (const auto* call = std::get_if<CustomCall>(&action)) return call->outputs;
+    if (const auto* transfer = std::get_if<Transfer>(&action))
+        return transfer->inward ? transfer->values : std::vector<Value>{};
+    std::vector<Value> values;
+    for (const Block& body : std::get<Conditional>(action).bodies)
+        for (const Step& step : body) append(values, step.writes());
+    return values;
+}
+
+std::string Step::why_not_capturable() const {
+    const auto* call = std::get_if<CustomCall>(&action);
+    if (call == nullptr || call->implementation->why_not_capturable.empty()) return {};
+    return label() + " cannot be captured: " + printable(call->implementation->why_not_capturable);
+}
+
+void Step::absorb_origins(const Step& earlier) {
+    std::vector<const Node*> merged = earlier.origins;
+    for (const Node* node : origins)
+        if (std::ranges::count(merged, node) == 0) merged.push_back(node);
+    origins = std::move(merged);
+}
+
+void for_each_step(std::span<const Step> block, const std::function<void(const Step&)>& action) {
+    for (const Step& step : block) {
+        action(step);
+        if (const auto* conditional = std::get_if<Conditional>(&step.action))
+            for (const Block& body : conditional->bodies) for_each_step(body, action);
+    }
+}
+
+}  // namespace graphlens::runtime
