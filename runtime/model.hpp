@@ -26,6 +26,8 @@ struct EngineChoice {
     std::string operators;
     std::string engine;  ///< Empty when none fits, so that a generated kernel runs.
     std::vector<std::string> rejections;
+    bool uses_tensor_cores = false;
+    bool is_fallback = false;  ///< It comes from the fallback list, not from the heuristics.
     bool from_cache = false;
 
     std::string text() const;

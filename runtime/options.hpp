@@ -18,6 +18,7 @@ struct EnginePolicy {
     bool allow_nondeterministic = false;
     bool allow_reduced_precision_reduction = false;
     bool allow_down_converted_inputs = false;
+    bool allow_tensor_cores = true;  ///< Float32 uses them only under Precision::tf32.
     uint64_t workspace_limit = uint64_t{256} << 20U;
     /// By node name, or "*" for every convolution: an engine and its knobs, such as "eng4_k2=1_k6=0".
     std::map<std::string, std::string> pinned;

@@ -81,6 +81,8 @@ constexpr auto kFlags = std::to_array<Flag>({
      [](Request& r, Text) { r.options.engines.autotune = true; }},
     {"--allow-engines", "nondeterministic|reduced-precision|down-converting", "Admit such cuDNN engines",
      false, allow_engines},
+    {"--no-tensor-cores", "", "Admit no cuDNN engine that uses them", false,
+     [](Request& r, Text) { r.options.engines.allow_tensor_cores = false; }},
     {"--workspace-limit", "BYTES", "The most scratch memory for a cuDNN engine (default 256 MiB)", false,
      [](Request& r, Text text) { r.options.engines.workspace_limit = parse_number(text, 0, INT64_MAX); }},
     {"--pin-engine", "NODE=ENGINE", "Use this cuDNN engine for a node, or for all with *", false,

@@ -33,7 +33,7 @@ double median_time(const LibraryLaunch& candidate, cudaStream_t stream) {
 }
 
 /// Chooses an engine for one graph. Its verdict is text, so that it can be cached: a line with the chosen
-/// engine, which is empty if there is none, then a line for each that was rejected.
+/// engine and its two traits, which is empty if there is none, then a line for each that was rejected.
 class Selection {
 public:
     Selection(const SharedState& shared, const CudnnGraph& graph, const Convolution& convolution,
@@ -45,20 +45,26 @@ public:
           is_fused_(is_fused) {}
 
     std::string cache_key() const {
-        return fmt::format("graphlens {} on {} with cuDNN {}: {}; {} {} {} {} {} {} {}", GRAPHLENS_VERSION,
+        return fmt::format("graphlens {} on {} with cuDNN {}: {}; {} {} {} {} {} {} {} {}", GRAPHLENS_VERSION,
                            shared_.device_name, CudnnGraph::library_version(), graph_.signature(),
                            needs_exact_float(), policy_.autotune, policy_.allow_nondeterministic,
                            policy_.allow_reduced_precision_reduction, policy_.allow_down_converted_inputs,
-                           policy_.workspace_limit, shared_.errata.digest().hex());
+                           policy_.allow_tensor_cores, policy_.workspace_limit,
+                           shared_.errata.digest().hex());
     }
 
     std::string decide(cudaStream_t stream) {
         std::vector<std::pair<double, std::string>> usable;
+        std::string traits;
         for (const Engine& engine : graph_.engines()) {
-            if (usable.size() == (policy_.autotune ? kMostTimedEngines : 1)) break;
+            if (!usable.empty() && !policy_.autotune) break;
+            if (usable.size() == kMostTimedEngines && objection_to(engine).empty()) continue;
             if (std::optional<LibraryLaunch> launch = try_engine(engine)) {
                 usable.emplace_back(policy_.autotune ? median_time(*launch, stream) : 0, engine.tag.text());
-                if (usable.back() == std::ranges::min(usable)) best = std::move(launch);
+                if (usable.back() != std::ranges::min(usable)) continue;
+                best = std::move(launch);
+                traits = fmt::format(" {:d} {:d}\n", engine.notes.contains(Note::tensor_cores),
+                                     engine.notes.contains(Note::fallback));
             }
         }
         if (usable.empty()) return fmt::format("\n{}{}: no engine fits\n", rejections_, graph_.operation());
@@ -66,7 +72,7 @@ public:
         for (size_t i = 1; i < usable.size(); ++i)
             rejections_ += fmt::format("{}: takes {:.1f} µs against {:.1f}\n", usable[i].second,
                                        usable[i].first, usable[0].first);
-        return usable[0].second + '\n' + rejections_;
+        return usable[0].second + traits + rejections_;
     }
 
     std::optional<LibraryLaunch> best;
@@ -85,6 +91,7 @@ private:
         if (has(Note::down_converts) && !policy_.allow_down_converted_inputs)
             return "down-converts its inputs";
         if (has(Note::tensor_cores) && needs_exact_float()) return "uses TF32";
+        if (has(Note::tensor_cores) && !policy_.allow_tensor_cores) return "uses tensor cores";
         if (has(Note::reorders)) return "needs reordered weights";
         if (has(Note::compiles) && is_fused_ && !policy_.autotune)
             return "compiles at run time, which only autotuning tries";
@@ -151,7 +158,9 @@ std::optional<LibraryLaunch> ConvolutionLibrary::prepare(const Convolution& conv
             if (!text) shared_.disk.store(key, text.emplace(selection.decide(stream_)));
             return std::make_shared<std::string>(*text);
         }));
-        std::getline(verdict, choice.engine);
+        std::string chosen;
+        std::getline(verdict, chosen);
+        std::istringstream(chosen) >> choice.engine >> choice.uses_tensor_cores >> choice.is_fallback;
         for (std::string line; std::getline(verdict, line);) choice.rejections.push_back(line);
         if (choice.engine.empty()) return std::nullopt;
         return selection.best ? selection.best : graph.build({EngineTag::parse(choice.engine)});
@@ -173,6 +182,8 @@ std::string EngineChoice::text() const {
         by_reason[rejection.substr(colon + 2)].push_back(rejection.substr(0, colon));
     }
     std::string line = engine.empty() ? "no cuDNN engine, so a generated kernel" : "cuDNN engine " + engine;
+    if (uses_tensor_cores) line += " on tensor cores";
+    if (is_fallback) line += " from the fallback list";
     for (const auto& [reason, tags] : by_reason) {
         line += fmt::format("; rejected {}{} ({})", tags[0],
                             tags.size() > 1 ? fmt::format(" and {} more", tags.size() - 1) : "", reason);

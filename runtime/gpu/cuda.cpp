@@ -48,6 +48,12 @@ OwnedEvent make_event(unsigned flags) {
     return OwnedEvent(event);
 }
 
+OwnedExecutable instantiate(cudaGraph_t graph) {
+    cudaGraphExec_t executable = nullptr;
+    check(cudaGraphInstantiate(&executable, graph), "instantiating the graph");
+    return OwnedExecutable(executable);
+}
+
 void wait_for(cudaStream_t stream) { check(cudaStreamSynchronize(stream), "the work on the GPU"); }
 
 void copy_now(void* to, const void* from, size_t bytes, cudaStream_t stream) {

@@ -33,6 +33,7 @@ PinnedMemory allocate_pinned(size_t bytes);
 /// One that does not synchronize with the legacy stream.
 OwnedStream make_stream();
 OwnedEvent make_event(unsigned flags);
+OwnedExecutable instantiate(cudaGraph_t graph);
 void wait_for(cudaStream_t stream);
 /// Between any two kinds of memory, and waits for it.
 void copy_now(void* to, const void* from, size_t bytes, cudaStream_t stream);

@@ -277,14 +277,17 @@ const std::string& CudnnGraph::operation() const { return description_->operatio
 const std::string& CudnnGraph::signature() const { return description_->signature; }
 
 std::vector<CudnnGraph::Engine> CudnnGraph::engines() const {
-    fe::EngineConfigList configurations;
-    fe::get_heuristics_list(
-        std::vector<std::string>{"heuristics_mode_a", "heuristics_fallback"}, *description_->graph,
-        [](cudnnBackendDescriptor_t) { return false; }, configurations, true);
     std::vector<Engine> found;
-    for (const Descriptor& configuration : configurations) {
-        Engine engine = describe_engine(configuration, operation());
-        if (std::ranges::count(found, engine.tag, &Engine::tag) == 0) found.push_back(std::move(engine));
+    for (const std::string mode : {"heuristics_mode_a", "heuristics_fallback"}) {
+        fe::EngineConfigList configurations;
+        fe::get_heuristics_list(
+            std::vector{mode}, *description_->graph, [](cudnnBackendDescriptor_t) { return false; },
+            configurations);
+        for (const Descriptor& configuration : configurations) {
+            Engine engine = describe_engine(configuration, operation());
+            if (mode.ends_with("fallback")) engine.notes.insert(Note::fallback);
+            if (std::ranges::count(found, engine.tag, &Engine::tag) == 0) found.push_back(std::move(engine));
+        }
     }
     return found;
 }

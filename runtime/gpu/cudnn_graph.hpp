@@ -16,7 +16,8 @@ public:
         reduced_precision,
         nondeterministic,
         compiles,
-        reorders
+        reorders,
+        fallback
     };
     struct Engine {
         EngineTag tag;

@@ -40,9 +40,7 @@ void LoadedStage::capture(size_t position) {
         Capture capture(workshop_.stream());
         for (; step < segment.end; ++step) program_->submit(step, {workshop_.stream(), true});
         piece.graph = capture.finish();
-        cudaGraphExec_t executable = nullptr;
-        check(cudaGraphInstantiate(&executable, piece.graph.get()), "instantiating the graph");
-        piece.executable.reset(executable);
+        piece.executable = instantiate(piece.graph.get());
         workshop_.shared.record([](Statistics& statistics) { ++statistics.captures; });
     } catch (const std::exception& error) {
         // A failure at the end, such as a stream left unjoined, names no step. Halving finds it.

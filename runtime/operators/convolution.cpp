@@ -191,8 +191,10 @@ Value convolve(Operator& op, const Value& x, const Value& w, const Expr& filler)
 }
 
 void add_convolution_operators(Registry& registry) {
-    registry["Conv"] = {
-        [](Operator& op) { op.set(0, with_bias(op, convolve(op, op.input(0), op.input(1)))); }};
+    registry["Conv"] = {[](Operator& op) {
+        const Value quantized = convolve_before_dequantizing(op);
+        op.set(0, with_bias(op, quantized ? quantized : convolve(op, op.input(0), op.input(1))));
+    }};
     registry["ConvTranspose"] = {convolve_transposed};
     registry["CausalConvWithState"] = {causal_convolution};
     registry["graphlens.ConvBackwardFilter"] = {filter_gradient};

@@ -34,6 +34,8 @@ class Surroundings {
 public:
     virtual ~Surroundings() = default;
     virtual Value value_named(const std::string& name) const = 0;
+    /// The node of the current graph that defines a name, or null.
+    virtual const Node* producer_of(const std::string& name) const = 0;
     /// Lowers a graph into the current block. Throws NeedsHost if it cannot all be captured.
     virtual Values lower_body(const Graph& body, const Values& arguments) = 0;
     /// What a node keeps from one stage to the next.

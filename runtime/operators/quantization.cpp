@@ -137,7 +137,36 @@ void quantized_convolution(Operator& op) {
         [&](const Index& i) { return load_scalar(op.input(1)) * parameter(op.input(4), sums->shape, i, 1); });
 }
 
+/// The DequantizeLinear behind an input, if it turns 8-bit integers into reals with one scale for each slice
+/// along the first axis or, without `allows_slices`, for all.
+std::optional<Operator> dequantizer_of(Operator& op, size_t input, bool allows_slices) {
+    const Node* node = op.surroundings.producer_of(op.node.inputs[input]);
+    if (node == nullptr || node->type != "DequantizeLinear") return std::nullopt;
+    Operator source(*node, op.opset, op.build, op.surroundings);
+    // An earlier stage may have let its inputs go.
+    for (size_t i = 0; i < node->inputs.size(); ++i)
+        if (!node->inputs[i].empty() && !source.has(i)) return std::nullopt;
+    const bool by_slice =
+        allows_slices && source.integer("axis", 1) == 0 && source.integer("block_size", 0) == 0;
+    if (size_of(source.input(0)->type) != 1 || (source.input(1)->size() != 1 && !by_slice))
+        return std::nullopt;
+    return source;
+}
+
 }  // namespace
+
+Value convolve_before_dequantizing(Operator& op) {
+    if (op.input(0)->type != DataType::f32 || op.input(1)->type != DataType::f32) return {};
+    const std::optional<Operator> x = dequantizer_of(op, 0, false);
+    const std::optional<Operator> w = x ? dequantizer_of(op, 1, true) : std::nullopt;
+    if (!w || w->input(0)->type != DataType::i8 || !is_all_zero(w->optional(2))) return {};
+    const Value sums = integer_convolution(op, x->input(0), x->optional(2), w->input(0), {}, false);
+    return op.build.compute({DataType::f32, sums->shape}, [&](const Index& i) {
+        const Expr scale = cast(load_scalar(x->input(1)), DataType::f32) *
+                           cast(parameter(w->input(1), sums->shape, i, 1), DataType::f32);
+        return like(load(sums, i), scale) * scale;
+    });
+}
 
 void add_quantization_operators(Registry& registry) {
     registry["QuantizeLinear"] = {quantize};

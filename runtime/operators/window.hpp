@@ -41,4 +41,7 @@ Value convolve(Builder& build, Value x, const Value& w, Window window, const Sha
 /// The same, as the attributes of a Conv node say.
 Value convolve(Operator& op, const Value& x, const Value& w, const Expr& filler = 0);
 
+/// A Conv without its bias, done in int8, if both its operands come from DequantizeLinear. Otherwise empty.
+Value convolve_before_dequantizing(Operator& op);
+
 }  // namespace graphlens::runtime

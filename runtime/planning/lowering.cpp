@@ -30,6 +30,12 @@ Value Lowering::value_named(const std::string& name) const {
     return constant == planner_.model().constants.end() ? Value() : constant->second;
 }
 
+const Node* Lowering::producer_of(const std::string& name) const {
+    for (const Node& node : frontier_.graph->nodes)
+        if (std::ranges::count(node.outputs, name) > 0) return &node;
+    return nullptr;
+}
+
 std::vector<HostTask> Lowering::advance() {
     std::deque<const Node*> queue(frontier_.pending.begin(), frontier_.pending.end());
     frontier_.pending.clear();

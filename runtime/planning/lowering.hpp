@@ -23,6 +23,7 @@ public:
 
     /// Empty if it has not been computed yet.
     Value value_named(const std::string& name) const override;
+    const Node* producer_of(const std::string& name) const override;
     Values lower_body(const Graph& body, const Values& arguments) override;
     std::optional<Values>& memo(const Node& node) override { return frontier_.memos[&node]; }
     void splice(const Graph& branch) override { spliced_ = &branch; }

@@ -1,0 +1,186 @@
+#include <thread>
+
+#include "runtime/gpu/device_buffers.hpp"
+#include "tests/runtime/support/backend.hpp"
+#include "tests/runtime/support/models.hpp"
+
+namespace graphlens::runtime {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using Execution = OnBackend;
+using Threads = OnBackend;
+
+ModelDefinition negation(int64_t extent) { return model_of({extent}, {{"Neg", {"x"}, {"y"}}}); }
+
+TEST_F(Execution, TheDetectorIsThreeGraphsWithHostWorkBetween) {
+    const Case detector = sample_case("detector");
+    const Case::Run run = detector.runs()[0];
+    const Model model(detector.model());
+    for (int i = 0; i < 3; ++i) expect_close(model.run(views_of(run.inputs)), run.outputs, 1e-4);
+    EXPECT_EQ(model.statistics().captures, 3);
+    EXPECT_EQ(model.statistics().graph_launches, 9);
+    EXPECT_GT(model.statistics().host_waits, 0);
+}
+
+TEST_F(Execution, ControlFlowIsOneLaunchWithWeightsUploadedOnce) {
+    for (const Case& tested :
+         {sample_case("loop_decoder"), sample_case("if_gate"), operator_case("loop_in_loop")}) {
+        SCOPED_TRACE(tested.name());
+        const Model model(tested.model());
+        const std::vector<Case::Run> runs = tested.runs();
+        model.run(views_of(runs[0].inputs));
+        const uint64_t uploads = model.statistics().weight_uploads;
+        for (const Case::Run& run : runs) expect_close(model.run(views_of(run.inputs)), run.outputs, 1e-4);
+        EXPECT_EQ(model.statistics().graph_launches, runs.size() + 1);
+        EXPECT_EQ(model.statistics().host_waits, 0);
+        EXPECT_EQ(model.statistics().weight_uploads, uploads);
+    }
+}
+
+TEST_F(Execution, BuffersOfAnyKindAreBoundWithoutCapturingAgain) {
+    const Model model(negation(3));
+    const OwnedStream stream = make_stream();
+    const DeviceMemory device = allocate_on_device(64);
+    const PinnedMemory pinned = allocate_pinned(64);
+    std::array<float, 3> pageable{};
+    const std::array<void*, 4> places{device.get(), static_cast<char*>(device.get()) + 20, pinned.get(),
+                                      pageable.data()};
+    double first = 0;
+    for (void* from : places) {
+        for (void* to : places) {
+            Tensor values = floats({++first, 2, 3});
+            copy_now(from, values.data(), 12, stream.get());
+            model.run({{values.type(), from}}, {{to, 12}}, stream.get());
+            copy_now(values.data(), to, 12, stream.get());
+            EXPECT_THAT(values.reals(), ElementsAre(-first, -2, -3));
+        }
+    }
+    EXPECT_EQ(model.statistics().captures, 1);
+}
+
+TEST_F(Execution, QueuedRunsKeepTheirOwnBuffers) {
+    constexpr int64_t kRuns = 200;
+    const Model model(model_of({1}, {{"Add", {"x", "one"}, {"y"}}}, {{"one", floats({1})}}));
+    const OwnedStream stream = make_stream();
+    Tensor values({DataType::f32, {kRuns + 1}});
+    const DeviceMemory memory = allocate_on_device(values.bytes().size());
+    auto* chain = static_cast<float*>(memory.get());
+    copy_now(chain, values.data(), values.bytes().size(), stream.get());
+    for (int64_t i = 0; i < kRuns; ++i)
+        model.run({{{DataType::f32, {1}}, chain + i}}, {{chain + i + 1, 4}}, stream.get());
+    copy_now(values.data(), chain, values.bytes().size(), stream.get());
+    EXPECT_EQ(values.real(kRuns), kRuns);
+    EXPECT_EQ(model.statistics().contexts, 1);
+}
+
+TEST_F(Execution, BadBuffersAreRefusedAndTheModelGoesOn) {
+    const Model model(negation(3));
+    const Tensor input = floats({1, 2, 3});
+    float small = 0;
+    EXPECT_THAT(refusal_of([&] { model.run({input.view()}, {{&small, 4}}, nullptr); }),
+                HasSubstr("takes 12 bytes, but its buffer has 4"));
+    EXPECT_THAT(refusal_of([&] { model.run({{input.type(), nullptr}}); }), HasSubstr("is null"));
+    EXPECT_THAT(refusal_of([&] { model.run({floats({1}).view()}); }),
+                HasSubstr("must be float32 3, not float32 1"));
+    EXPECT_THAT(refusal_of([&] { model.run({}); }), HasSubstr("takes 1 input"));
+    EXPECT_THAT(model.run({input.view()})[0].reals(), ElementsAre(-1, -2, -3));
+}
+
+TEST_F(Execution, TheCacheOfShapesIsBounded) {
+    const Model model(negation(-1), {.cached_stages = 2});
+    for (const size_t size : {1, 2, 1, 2, 3, 1})
+        EXPECT_EQ(model.run({floats(std::vector<double>(size, 5)).view()})[0].reals(),
+                  std::vector<double>(size, -5));
+    EXPECT_EQ(model.statistics().captures, 4);
+}
+
+TEST_F(Execution, ACallerCapturesARunIntoItsOwnGraph) {
+    for (const Case& tested : {sample_case("resnet"), sample_case("if_gate")}) {
+        const std::vector<Case::Run> runs = tested.runs();
+        const Model model(tested.model());
+        DeviceBuffers buffers(runs[0].inputs, runs[0].outputs);
+        Capture capture(buffers.stream());
+        buffers.submit(model);
+        const OwnedGraph graph = capture.finish();
+        const OwnedExecutable executable = instantiate(graph.get());
+        for (const Case::Run& run : runs) {
+            buffers.write_inputs(run.inputs);
+            check(cudaGraphLaunch(executable.get(), buffers.stream()), "launching");
+            expect_close(buffers.read_outputs(), run.outputs, 1e-4);
+        }
+        EXPECT_EQ(model.statistics().graph_launches, 0);
+    }
+}
+
+TEST_F(Execution, APlanWithHostWorkRefusesToJoinACaptureAndLeavesItValid) {
+    const Case::Run run = sample_case("detector").runs()[0];
+    const Model model(sample_case("detector").model());
+    DeviceBuffers buffers(run.inputs, run.outputs);
+    Capture capture(buffers.stream());
+    EXPECT_THAT(refusal_of([&] { buffers.submit(model); }), HasSubstr("NonZero"));
+    EXPECT_NO_THROW(capture.finish());
+}
+
+TEST_F(Threads, SixteenRunAThousandTimesWithChangingInputsAndBuffers) {
+    constexpr size_t kThreads = 16;
+    for (const Case& tested :
+         {sample_case("resnet"), sample_case("loop_decoder"), operator_case("two_nonzeros")}) {
+        const std::vector<Case::Run> runs = tested.runs();
+        std::optional<Model> model;
+        std::jthread([&] { model.emplace(tested.model()); }).join();
+        std::atomic<int> right = 0;
+        const auto work = [&](size_t thread) {
+            std::optional<DeviceBuffers> buffers;
+            for (size_t i = 0; i < 1000; ++i) {
+                const Case::Run& run = runs[(thread + i) % runs.size()];
+                if (i % 100 == 0 || tested.name() == "two_nonzeros") buffers.reset();
+                if (i % 100 == 0) buffers.emplace(run.inputs, run.outputs);
+                const bool on_device = buffers && i % 3 != 1;
+                if (on_device) buffers->write_inputs(run.inputs);
+                if (on_device) buffers->submit(*model);
+                const Tensors outputs =
+                    on_device ? buffers->read_outputs() : model->run(views_of(run.inputs));
+                right += expect_close(outputs, run.outputs, 1e-4) <= 1e-4 ? 1 : 0;
+            }
+        };
+        std::vector<std::jthread> threads(kThreads);
+        for (size_t thread = 0; thread < kThreads; ++thread)
+            threads[thread] = std::jthread([&, thread] { EXPECT_NO_THROW(work(thread)); });
+        threads.clear();
+        EXPECT_EQ(right, 16000) << tested.name();
+        EXPECT_THAT(model->statistics().isolations, ::testing::IsEmpty());
+    }
+}
+
+TEST_F(Threads, ContextsShareOneCopyOfTheWeights) {
+    const Case::Run run = sample_case("bert").runs()[0];
+    const Model model(sample_case("bert").model());
+    DeviceBuffers buffers(run.inputs, run.outputs);
+    // A context that joins a capture is never lent again, so the next run needs a second.
+    Capture capture(buffers.stream());
+    buffers.submit(model);
+    capture.finish();
+    const uint64_t uploads = model.statistics().weight_uploads;
+    expect_close(model.run(views_of(run.inputs)), run.outputs, 1e-4);
+    EXPECT_EQ(model.statistics().contexts, 2);
+    EXPECT_EQ(model.statistics().weight_uploads, uploads);
+}
+
+TEST_F(Threads, ACaptureSurvivesAnotherThreadLoadingAndRunningModels) {
+    const std::array cases{sample_case("resnet"), sample_case("loop_decoder")};
+    const OwnedStream stream = make_stream();
+    const DeviceMemory memory = allocate_on_device(4);
+    ASSERT_EQ(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal), cudaSuccess);
+    EXPECT_EQ(cudaMemsetAsync(memory.get(), 0, 4, stream.get()), cudaSuccess);
+    std::jthread([&] {
+        for (const Case& tested : cases) expect_runs_match(tested, {}, 1e-4);
+    }).join();
+    cudaGraph_t graph = nullptr;
+    EXPECT_EQ(cudaStreamEndCapture(stream.get(), &graph), cudaSuccess);
+    const OwnedGraph owned(graph);
+}
+
+}  // namespace
+}  // namespace graphlens::runtime

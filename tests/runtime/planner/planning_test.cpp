@@ -1,0 +1,205 @@
+#include "runtime/codegen/kernel_source.hpp"
+#include "runtime/planning/first_difference.hpp"
+#include "runtime/planning/outline.hpp"
+#include "runtime/planning/ports.hpp"
+#include "tests/runtime/support/backend.hpp"
+#include "tests/runtime/support/models.hpp"
+
+namespace graphlens::runtime {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+struct Planned {
+    explicit Planned(ModelDefinition definition, Options options = {})
+        : planner(std::move(definition), std::move(options)), outline(planner, input_types()) {}
+
+    std::vector<TensorType> input_types() const {
+        std::vector<std::string> notes;
+        return choose_input_types(planner.model().graph.inputs, {}, notes);
+    }
+    /// One letter for each segment: g for a graph, e for an eager one.
+    std::string kinds() const {
+        std::string letters;
+        for (const Outline::Part& part : outline.parts()) letters += part.segment.is_graph ? 'g' : 'e';
+        return letters;
+    }
+    std::vector<std::string> labels() const {
+        std::vector<std::string> all;
+        for (const Outline::Part& part : outline.parts())
+            for_each_step(part.steps, [&](const Step& step) { all.push_back(step.label()); });
+        return all;
+    }
+
+    Planner planner;
+    Outline outline;
+};
+
+Options with_uncapturable_operator() {
+    const GpuOperator legacy{.infer = [](const Node&, const std::vector<TensorType>& types) { return types; },
+                             .submit = [](const GpuOperator::Call&) {},
+                             .why_not_capturable = "it waits for the GPU"};
+    return {.gpu_operators = {{"Legacy", legacy}}};
+}
+
+ModelDefinition chain_of(int steps) {
+    std::vector<Node> nodes;
+    nodes.reserve(steps);
+    for (int i = 0; i < steps; ++i)
+        nodes.push_back(
+            {"Sin", {i == 0 ? "x" : std::to_string(i)}, {i + 1 == steps ? "y" : std::to_string(i + 1)}});
+    return model_of({1 << 20}, nodes);
+}
+
+TEST(Segments, IndependentWorkIsReorderedIntoTheFewest) {
+    const Planned planned(model_of({4}, {{"Sin", {"x"}, {"a"}},
+                                         {"Legacy", {"a"}, {"b"}},
+                                         {"Cos", {"x"}, {"c"}},
+                                         {"Legacy", {"c"}, {"d"}},
+                                         {"Add", {"b", "d"}, {"y"}}}),
+                          with_uncapturable_operator());
+    EXPECT_EQ(planned.kinds(), "geg");
+    EXPECT_THAT(planned.outline.parts()[1].segment.reason,
+                HasSubstr("b (Legacy) cannot be captured: it waits for the GPU"));
+}
+
+TEST(Segments, IndependentReadBacksShareOneWait) {
+    EXPECT_EQ(Planned(import_model(operator_case("two_nonzeros").model())).kinds(), "geg");
+}
+
+TEST(Segments, ARunTooShortToRepayAGraphIsEager) {
+    EXPECT_EQ(Planned(chain_of(1)).kinds(), "g");
+    const Planned once(chain_of(1), {.expected_runs = 2});
+    EXPECT_EQ(once.kinds(), "e");
+    EXPECT_THAT(once.outline.parts()[0].segment.reason,
+                HasSubstr("costs more to build than it saves in 2 runs"));
+}
+
+TEST(Segments, GraphsAreCutAtTheLimitOfSteps) {
+    EXPECT_EQ(Planned(chain_of(4), {.fuse = false, .max_graph_steps = 2}).kinds(), "ggg");
+}
+
+TEST(Segments, ControlFlowStaysInOneGraph) {
+    for (const Case& tested : {sample_case("loop_decoder"), sample_case("if_gate"), sample_case("lstm"),
+                               operator_case("loop_in_loop"), operator_case("scan_backwards")})
+        EXPECT_EQ(Planned(import_model(tested.model())).kinds(), "g") << tested.name();
+}
+
+TEST(Segments, ABodyThatCannotBeCapturedWholeIsSplitItself) {
+    const Planned planned(
+        loop_of(3, {4}, {{"Sin", {"a"}, {"s"}}, {"Legacy", {"s"}, {"l"}}, {"Cos", {"l"}, {"b"}}}),
+        with_uncapturable_operator());
+    EXPECT_EQ(planned.kinds(), "egegg");
+    EXPECT_THAT(planned.outline.parts()[0].segment.reason,
+                AllOf(HasSubstr("driven by the host"), HasSubstr("Legacy")));
+}
+
+TEST(Segments, WhatAssumedValuesCannotReachIsStillListed) {
+    ModelDefinition definition = model_of({6}, {{"Reshape", {"x", "extents"}, {"y"}}});
+    definition.graph.inputs.push_back(port("extents", {2}, DataType::i64));
+    const Planned planned(definition);
+    EXPECT_THAT(planned.outline.parts().back().segment.reason, HasSubstr("once those values are known"));
+    EXPECT_EQ(planned.outline.parts().back().host_operators.at(0)->type, "Reshape");
+}
+
+TEST(Arena, AChainNeedsRoomForThreeValues) {
+    EXPECT_LE(Planned(chain_of(20), {.fuse = false}).outline.arena_bytes(), 3 * (4U << 20U));
+}
+
+TEST(Fusion, AChainIsOneKernelThatKeepsEveryName) {
+    EXPECT_THAT(Planned(chain_of(3)).labels(),
+                ElementsAre("inputs (Copy)", "1 (Sin) + 2 (Sin) + y (Sin)", "outputs (Copy)"));
+}
+
+TEST(Fusion, AConvolutionTakesItsBiasScaledResidualAndActivation) {
+    EXPECT_THAT(Planned(import_model(operator_case("conv_bias_residual_relu").model())).labels(),
+                Contains("c (Conv) + s (Mul) + a (Add) + y (Relu)"));
+}
+
+TEST(Weights, ShadowedNamesStayApart) {
+    const auto weights =
+        Planned(import_model(operator_case("if_with_shadowed_weights").model())).outline.weights();
+    ASSERT_EQ(weights.size(), 2);
+    for (const WeightPlace& weight : weights) EXPECT_THAT(weight.why_on_device, HasSubstr("inside r (If)"));
+}
+
+TEST(Weights, OneMayBeNeededOnBothSides) {
+    const Planned planned(model_of({2},
+                                   {{"Cast", {"x"}, {"i"}, {{"to", int64_t{7}}}},
+                                    {"Add", {"i", "w"}, {"s"}},
+                                    {"Reshape", {"s", "w"}, {"y"}}},
+                                   {{"w", Tensor::of_integers({DataType::i64, {2}}, {2, 1})}}));
+    const WeightPlace weight = planned.outline.weights().at(0);
+    EXPECT_THAT(weight.why_on_device, HasSubstr("s (Add)"));
+    EXPECT_EQ(weight.why_on_host, "decides a shape in y (Reshape)");
+}
+
+TEST(Verification, NamesTheFirstStepThatDiffers) {
+    const Planner planner(chain_of(3), {.verify = true, .fuse = false});
+    const Stage stage = planner.first_stage({{DataType::f32, {1 << 20}}});
+    const std::string eager(stage.arena.bytes, '\0');
+    std::string replayed = eager;
+    EXPECT_EQ(first_difference(stage, eager, replayed), std::nullopt);
+    for (const size_t step : {2, 3})
+        replayed[stage.arena.slots.at(stage.steps[step].writes()[0]).offset + 3] = '@';
+    EXPECT_THAT(first_difference(stage, eager, replayed).value_or(""), HasSubstr("at 2 (Sin)"));
+}
+
+TEST(Codegen, NamesFromTheModelNeverReachTheSource) {
+    const Planned planned(model_of({4}, {{"Sin", {"x"}, {"y"}, {}, "\"); injected(); //"}}));
+    const Step& step = planned.outline.parts()[0].steps[1];
+    const auto& kernel = std::get<Kernel>(step.action);
+    EXPECT_THAT(generate_kernel(kernel, *kernel.output, step.origins).text,
+                AllOf(HasSubstr("op_Sin"), Not(HasSubstr("injected"))));
+}
+
+std::string refusal_to_plan(const ModelDefinition& definition, const Options& options = {}) {
+    return refusal_of([&] { Planned(definition, options); });
+}
+
+TEST(Refusals, EveryUnsupportedOperatorIsListedAtOnce) {
+    ModelDefinition definition = loop_of(2, {4}, {{"Inner", {"a"}, {"b"}}});
+    definition.graph.nodes.push_back({"com.example.Outer", {"y"}, {"z"}});
+    EXPECT_EQ(refusal_to_plan(definition),
+              "the model uses 2 operators that the runtime lacks: Inner, com.example.Outer");
+}
+
+TEST(Refusals, NameTheNodeAndTheCause) {
+    EXPECT_EQ(
+        refusal_to_plan(model_of({4}, {{"Add", {"x", "w"}, {"y"}, {}, "sum"}}, {{"w", floats({1, 2, 3})}})),
+        "sum (Add): the shapes 4 and 3 do not broadcast");
+    EXPECT_THAT(refusal_to_plan(model_of({4}, {{"Sin", {"ghost"}, {"y"}}})),
+                HasSubstr("reads 'ghost', which nothing before it defines"));
+    EXPECT_THAT(refusal_to_plan(model_of({4}, {{"Sin", {"x"}, {"y"}, {{"degrees", int64_t{1}}}}})),
+                HasSubstr("'degrees' is not supported"));
+    EXPECT_THAT(refusal_to_plan(chain_of(1), {.engines = {.pinned = {{"conv", "eng1"}}}}),
+                HasSubstr("no such node"));
+}
+
+TEST(Refusals, NestingPastTheLimit) {
+    Graph graph{{}, {"x"}};
+    for (size_t depth = 0; depth <= kMaxNesting; ++depth) {
+        const auto inner = std::make_shared<const Graph>(graph);
+        graph = {{}, {"y"}, {{"If", {"x"}, {"y"}, {{"then_branch", inner}, {"else_branch", inner}}}}};
+    }
+    EXPECT_THAT(refusal_to_plan(model_of({}, graph.nodes)), HasSubstr("nest deeper than the limit of 16"));
+}
+
+TEST(HostOperators, MayChooseTheirOutputsShape) {
+    const HostOperator positives = [](const Node&, const Tensors& inputs) {
+        std::vector<double> kept = inputs[0].reals();
+        std::erase_if(kept, [](double element) { return element <= 0; });
+        return Tensors{floats(kept)};
+    };
+    const auto run = backend::load(model_of({3}, {{"Positives", {"x"}, {"p"}}, {"Neg", {"p"}, {"y"}}}),
+                                   {.host_operators = {{"Positives", positives}}});
+    EXPECT_THAT(run({floats({1, -2, 3})})[0].reals(), ElementsAre(-1, -3));
+    EXPECT_THAT(run({floats({-1, 2, -3})})[0].reals(), ElementsAre(-2));
+}
+
+}  // namespace
+}  // namespace graphlens::runtime
