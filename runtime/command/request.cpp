@@ -119,7 +119,8 @@ Job load_job(const Request& request) {
     std::map<std::string, Shape> shapes = request.shapes;
     job.inputs.resize(ports.size());
     for (const auto& [name, file] : request.input_files) {
-        const Tensor& input = job.inputs[port_named(ports, name)] = read_tensor(file);
+        Tensor& input = job.inputs[port_named(ports, name)];
+        input = read_tensor(file);
         const Shape& asked = shapes.emplace(name, input.shape()).first->second;
         require(asked == input.shape(), "input '{}' is {} in its file, but --shape says {}", printable(name),
                 format_shape(input.shape()), format_shape(asked));

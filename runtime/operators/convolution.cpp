@@ -75,7 +75,8 @@ Value run_pass(Builder& build, Pass pass, const std::array<Value, 3>& xwy, const
     // Tensor cores want channels last; cuDNN's exact float32 engines are mostly for channels first.
     const bool is_narrow = size_of(build.library_storage(type)) < 4 || build.precision() == Precision::tf32;
     for (Value* operand : {&problem.x, &problem.w, &problem.y}) {
-        const Format format{build.library_storage((*operand)->type),
+        // Sums of integers stay in float32, which holds them.
+        const Format format{is_real(type) ? build.library_storage(type) : (*operand)->type,
                             is_narrow ? Layout::channels_last : Layout::row_major};
         if (*operand == result) result->format = format;
         *operand = build.in_format(*operand, format);

@@ -41,6 +41,14 @@ public:
         return count;
     }
 
+    bool overhangs_with_dilation() const {
+        return std::ranges::any_of(axis_range(0, window_.axes()), [&](int64_t axis) {
+            const int64_t end = (shape_[2 + axis] - 1) * window_.strides[axis] + window_.reach(axis);
+            return window_.dilations[axis] > 1 &&
+                   end > window_.before[axis] + extents_[axis] + window_.after[axis];
+        });
+    }
+
 private:
     Value x_;
     Shape extents_;
@@ -74,6 +82,11 @@ void max_pool(Operator& op) {
 
 void average_pool(Operator& op) {
     const Pool pool(op);
+    // ONNX's reference counts taps past the padding, and ONNX Runtime does not. PyTorch, which has no
+    // dilations, sides with the latter.
+    require(!op.flag("count_include_pad") || !pool.overhangs_with_dilation(),
+            "with dilations, ceil_mode and count_include_pad together, ONNX's implementations disagree on "
+            "the divisor of the last window: pad the input with Pad instead");
     op.set(0, op.build.compute(pool.type(), [&](const Index& i) {
         const Expr sum = pool.over(i, Op::add, 0, itself);
         return sum / like(pool.taps(i, op.flag("count_include_pad")), sum);

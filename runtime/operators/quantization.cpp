@@ -54,7 +54,7 @@ void quantize_dynamically(Operator& op) {
     const Value x = op.input(0);
     const Expr least = min(reduce(Op::min, x->shape, elements_of(x)), 0);
     const Expr width = max(reduce(Op::max, x->shape, elements_of(x)), 0) - least;
-    const Value scale = op.build.fill({DataType::f32}, select(equal(width, 0), 1, width) / 255);
+    const Value scale = op.build.fill({DataType::f32}, select(equal(width, 0), 1, width / 255));
     const Value zero =
         op.build.fill({DataType::u8}, math("rint", saturated(-least / load_scalar(scale), DataType::u8)));
     const Value y = map(op.build, {x, scale, zero}, DataType::u8, [](const Index& e) {

@@ -101,7 +101,7 @@ private:
             return (axis.crop_start + axis.crop_end) / 2 * last;
         if (transform_ == "tf_crop_and_resize" || transform_ == "align_corners")
             return axis.output == 1 ? i
-                                    : i * ((axis.crop_end - axis.crop_start) * last) / (length - 1) +
+                                    : i * ((axis.crop_end - axis.crop_start) * last) / (axis.output - 1) +
                                           axis.crop_start * last;
         if (transform_ == "pytorch_half_pixel" && axis.output == 1) return i;
         const double centering = (last + 1) / 2 * (1 - static_cast<double>(axis.output) / length);

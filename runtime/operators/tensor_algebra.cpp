@@ -173,8 +173,12 @@ Expr Fiber::softmax(const Formula& term) const {
 
 Expr Fiber::log_softmax(const Formula& term) const {
     const Expr largest = reduce(Op::max, term);
-    const Expr sum = reduce(Op::add, [&](const Index& k) { return math("exp", term(k) - largest); });
-    return term(through) - largest - math("log", sum);
+    // The largest term's 1 is kept out of the sum, where it would round small terms away.
+    const auto is_largest = [&](const Index& k) { return equal(term(k), largest); };
+    const Expr others = reduce(
+        Op::add, [&](const Index& k) { return select(is_largest(k), 0, math("exp", term(k) - largest)); });
+    const Expr ties = reduce(Op::add, [&](const Index& k) { return cast(is_largest(k), DataType::i32); }) - 1;
+    return term(through) - largest - math("log1p", others + like(ties, others));
 }
 
 Value prefix_scan(Builder& build, Value value, int64_t axis, const Expr& neutral,

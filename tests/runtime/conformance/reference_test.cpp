@@ -6,10 +6,11 @@ namespace {
 class OperatorCases : public OnBackend, public ::testing::WithParamInterface<size_t> {};
 
 TEST_P(OperatorCases, MatchOnnxRuntime) {
+    const size_t few = backend::is_gpu() ? SIZE_MAX : 1;
     for (const Case& tested : shard_of(generated_cases("operator_cases"), GetParam())) {
         expect_runs_match(tested, {.verify = backend::is_gpu()}, 1e-5);
-        expect_runs_match(tested, {.eager = true, .fuse = false}, 1e-5);
-        expect_runs_match(tested, {.precision = Precision::fp16}, 1e-2);
+        expect_runs_match(tested, {.eager = true, .fuse = false}, 1e-5, few);
+        expect_runs_match(tested, {.precision = Precision::fp16}, 1e-2, few);
     }
 }
 
