@@ -2,6 +2,9 @@
 
 #include <CLI/App.hpp>
 
+#include <string>
+#include <vector>
+
 namespace graphlens::cli {
 
 inline constexpr int kFine = 0;
@@ -10,7 +13,8 @@ inline constexpr int kBadInput = 2;
 inline constexpr int kMachineCannot = 3;
 
 /// Each adds subcommands whose callbacks leave the exit status in `status`, or throw.
-void add_trace_commands(CLI::App& app, int& status);
+/// `command` is what follows `--`.
+void add_trace_commands(CLI::App& app, int& status, const std::vector<std::string>& command);
 void add_model_commands(CLI::App& app, int& status);
 
 }  // namespace graphlens::cli

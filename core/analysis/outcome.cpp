@@ -74,4 +74,10 @@ std::vector<Outcome> failed_outcomes(const Trace& trace) {
     return outcomes;
 }
 
+bool passes(const Trace& trace, const std::vector<Finding>& findings, Severity limit) {
+    return std::ranges::none_of(findings,
+                                [&](const Finding& finding) { return finding.severity >= limit; }) &&
+           std::ranges::none_of(trace.gaps, &Gap::hides_faults) && failed_outcomes(trace).empty();
+}
+
 }  // namespace graphlens::core

@@ -17,4 +17,7 @@ struct Outcome {
 /// Crashes on the host, faults on the GPU and a failing exit status. Empty if the program ran well.
 std::vector<Outcome> failed_outcomes(const Trace& trace);
 
+/// Whether the program ran well, the recording can be judged, and no finding is as grave as `limit`.
+bool passes(const Trace& trace, const std::vector<Finding>& findings, Severity limit);
+
 }  // namespace graphlens::core

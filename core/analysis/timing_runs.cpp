@@ -53,7 +53,7 @@ std::vector<EagerRun> eager_runs(const Trace& trace) {
         if (fresh) runs.push_back({.segment = work.segment, .gpu = work.gpu});
         EagerRun& run = runs[entry->second];
         run.work.push_back(id);
-        run.gpu = {std::min(run.gpu.start, work.gpu.start), std::max(run.gpu.end, work.gpu.end)};
+        run.gpu.cover(work.gpu);
     }
     return runs;
 }

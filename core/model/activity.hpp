@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -68,6 +69,7 @@ struct Capture {
     std::vector<ThreadId> threads;  ///< The one that began it, and those that added to it.
 
     bool spans(Order order) const { return begin.order < order && (!end || order < end.order); }
+    bool involves(ThreadId thread) const { return std::ranges::count(threads, thread) > 0; }
 };
 
 /// What one node of an executable graph does, from one moment until a patch or an update replaces it.
@@ -104,6 +106,9 @@ struct GpuSpan {
 
     explicit operator bool() const { return end != 0; }
     Time duration() const { return end - start; }
+    void cover(GpuSpan other) {
+        *this = *this ? GpuSpan{std::min(start, other.start), std::max(end, other.end)} : other;
+    }
 };
 
 struct Launch {
@@ -150,6 +155,12 @@ struct NodeTimings {
     std::vector<Time> duration;
 
     size_t size() const { return node.size(); }
+    void add(NodeId timed, LaunchId within, GpuSpan span) {
+        node.push_back(timed);
+        launch.push_back(within);
+        start.push_back(span.start);
+        duration.push_back(span.duration());
+    }
 };
 
 }  // namespace graphlens::core

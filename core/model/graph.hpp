@@ -69,7 +69,13 @@ struct Kernel {
 
 /// An address that an operation holds, and the buffer that was there when the operation was made.
 struct Use {
-    enum class Role : uint8_t { argument, embedded, source, destination, table_entry };
+    enum class Role : uint8_t {
+        argument,  ///< A whole parameter, or a pointer field of a struct whose layout is known.
+        guessed,   ///< A word of a struct whose layout is unknown.
+        source,
+        destination,
+        table_entry,
+    };
     BufferId buffer;
     uint64_t address = 0;
     Role role = Role::argument;

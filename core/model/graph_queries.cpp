@@ -57,6 +57,22 @@ Kernel make_kernel(std::string symbol, std::vector<Parameter> parameters) {
     return kernel;
 }
 
+std::vector<Parameter> slots_of(const Trace& trace, const Operation& operation) {
+    if (operation.kernel) {
+        const Kernel& kernel = trace.kernels[operation.kernel];
+        if (!kernel.parameters.empty()) return kernel.fields.empty() ? kernel.parameters : kernel.fields;
+    }
+    return {{0, static_cast<uint32_t>(operation.arguments.size()), ParameterType::aggregate}};
+}
+
+uint64_t argument_at(const Operation& operation, size_t offset, size_t bytes) {
+    uint64_t value = 0;
+    if (offset < operation.arguments.size()) {
+        operation.arguments.copy(reinterpret_cast<char*>(&value), std::min(bytes, sizeof(value)), offset);
+    }
+    return value;
+}
+
 NodeId add_node(Trace& trace, GraphId graph, Node node) {
     node.graph = graph;
     node.index = static_cast<uint32_t>(trace.graphs[graph].nodes.size());

@@ -11,6 +11,12 @@ namespace graphlens::core {
 /// A kernel named by `symbol`, with its readable names and the types of its parameters filled in.
 Kernel make_kernel(std::string symbol, std::vector<Parameter> parameters = {});
 
+/// A kernel's fields, else its parameters, else all of its arguments as one struct.
+std::vector<Parameter> slots_of(const Trace& trace, const Operation& operation);
+
+/// Up to 8 bytes of a kernel's arguments. Bytes past their end are 0.
+uint64_t argument_at(const Operation& operation, size_t offset, size_t bytes);
+
 /// Appends a node to a graph.
 NodeId add_node(Trace& trace, GraphId graph, Node node);
 

@@ -45,6 +45,9 @@ struct Buffer {
     BufferId backing;   ///< Blocks: the driver's allocation around it.
     /// Backing buffers: the allocator's own word on its pool. 0 is the general pool, others are private.
     std::optional<uint64_t> pool;
+    /// Graph-owned buffers: the calls that freed it outside any graph. Each launch of its graph brings it
+    /// back.
+    std::vector<Call> releases;
 
     bool contains(uint64_t location) const { return location - address < bytes; }
     bool live_at(Order order) const { return allocated.order <= order && (!freed || freed.order > order); }

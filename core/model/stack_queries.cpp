@@ -7,13 +7,24 @@
 #include "core/support/text.hpp"
 
 namespace graphlens::core {
-namespace {
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-}  // namespace
 
 std::vector<FrameId> frames_of(const Trace& trace, StackId stack) {
     std::vector<FrameId> frames;
     for (; stack; stack = trace.stacks[stack].caller) frames.push_back(trace.stacks[stack].frame);
+    return frames;
+}
+
+std::vector<FrameId> frames_below(const Trace& trace, const Call& call, const Call& outer) {
+    std::vector<FrameId> shared = frames_of(trace, outer.stack);
+    std::erase_if(shared, [&](FrameId frame) { return trace.frames[frame].owner == Owner::platform; });
+    std::vector<FrameId> frames = frames_of(trace, call.stack);
+    const auto same_function = [&](FrameId left, FrameId right) {
+        const Frame& one = trace.frames[left];
+        const Frame& other = trace.frames[right];
+        return left == right ||
+               (!one.function.empty() && one.function == other.function && one.file == other.file);
+    };
+    frames.erase(std::ranges::find_first_of(frames, shared, same_function), frames.end());
     return frames;
 }
 

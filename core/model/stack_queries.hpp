@@ -10,6 +10,9 @@ namespace graphlens::core {
 /// A stack's frames, innermost first.
 std::vector<FrameId> frames_of(const Trace& trace, StackId stack);
 
+/// A call's frames, innermost first, up to the first of the program's functions that also led to `outer`.
+std::vector<FrameId> frames_below(const Trace& trace, const Call& call, const Call& outer);
+
 /// The part of a stack that starts at the line to show first: the innermost frame of the user's own code or,
 /// with none, of an installed package. With neither, the whole stack.
 StackId shown_part(const Trace& trace, StackId stack);

@@ -15,6 +15,11 @@ inline constexpr int kCaptureImplicit = 906;
 inline constexpr int kCapturedEvent = 907;
 inline constexpr int kCaptureWrongThread = 908;
 
+/// An error by which a call invalidates a capture, rather than finding it invalid.
+inline bool breaks_capture(int status) {
+    return status >= kCaptureUnsupported && status <= kCaptureWrongThread && status != kCaptureInvalidated;
+}
+
 /// An error that running work raised, after which the context is unusable.
 inline bool is_gpu_fault(int status) {
     return status == 700 || status == 702 || status == 710 || (status >= 714 && status <= 719);

@@ -97,6 +97,17 @@ std::string abbreviate(std::string_view text, size_t width) {
                        text.substr(offset_of_character(text, length - tail)));
 }
 
+bool contains_any(std::string_view text, Words parts) {
+    return std::ranges::any_of(
+        parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+}
+
+bool starts_with_any(std::string_view text, Words prefixes) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
 std::string demangle(const std::string& symbol) {
     if (!symbol.starts_with("_Z")) return symbol;
     const std::unique_ptr<char, decltype(&std::free)> name(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -23,6 +24,13 @@ std::string abbreviate(std::string_view text, size_t width);
 
 /// The number of characters in valid UTF-8.
 size_t character_count(std::string_view text);
+
+using Words = std::initializer_list<std::string_view>;
+bool contains_any(std::string_view text, Words parts);
+bool starts_with_any(std::string_view text, Words prefixes);
+
+/// What follows a path's last slash.
+std::string_view base_name(std::string_view path);
 
 /// The C++ name behind a symbol, or the symbol itself.
 std::string demangle(const std::string& symbol);

@@ -1,0 +1,19 @@
+#include "cli/source.hpp"
+
+#include "core/dot/dot_import.hpp"
+#include "core/replay/load.hpp"
+#include "core/support/files.hpp"
+#include "runtime/plan_trace.hpp"
+
+namespace graphlens::cli {
+
+core::Trace open_source(const std::filesystem::path& path) {
+    const std::filesystem::path extension = path.extension();
+    if (core::is_trace(path) || extension == ".glens") return core::load_trace(path);
+    // A model starts with its IR version, the first field of a protobuf message.
+    constexpr int kIrVersionTag = 0x08;
+    if (extension == ".onnx" || open_file(path).peek() == kIrVersionTag) return runtime::plan_as_trace(path);
+    return core::import_dot(path);
+}
+
+}  // namespace graphlens::cli

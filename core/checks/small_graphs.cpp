@@ -1,0 +1,91 @@
+#include <map>
+#include <set>
+#include <utility>
+
+#include "core/checks/check.hpp"
+
+namespace graphlens::core::checks {
+namespace {
+
+constexpr size_t kMostNodes = 4;
+constexpr size_t kLeastLaunches = 200;
+
+/// A longer pause between two launches has another cause than their cost.
+constexpr Time kLongestGap = 100'000;
+
+struct Tally {
+    LaunchId first;
+    size_t launches = 0;
+    size_t back_to_back = 0;  ///< Launches with no eager work and no wait since the last.
+    size_t after_work = 0;
+    Time work = 0;
+    Time gaps = 0;
+    std::set<ExecutableId> executables;
+};
+
+bool any_from(const auto& rows, ThreadId thread) {
+    return std::ranges::any_of(rows, [&](const auto& row) { return row.call.thread == thread; });
+}
+
+std::map<ProcessId, Tally> tally_small_launches(const Trace& trace) {
+    std::vector<bool> small;
+    for (const GraphId graph : trace.graphs.ids()) {
+        const bool loops = std::ranges::any_of(
+            trace.graphs[graph].nodes, [&](NodeId node) { return !trace.nodes[node].bodies.empty(); });
+        small.push_back(!loops && count_work(trace, graph) <= kMostNodes);
+    }
+    std::map<ProcessId, Tally> tallies;
+    std::map<StreamId, const Launch*> latest;
+    for (const LaunchId id : trace.launches.ids()) {
+        const Launch& launch = trace.launches[id];
+        const Launch* previous = std::exchange(latest[launch.stream], &launch);
+        if (!small[launch.graph.index]) continue;
+        Tally& tally = tallies[process_of(trace, launch.call)];
+        if (tally.launches++ == 0) tally.first = id;
+        tally.executables.insert(launch.executable);
+        if (previous == nullptr) continue;
+        if (any_from(rows_between(trace.work, previous->call.order, launch.call.order), launch.call.thread)) {
+            ++tally.after_work;
+        } else if (previous->gpu && launch.gpu &&
+                   !any_from(rows_between(trace.syncs, previous->call.order, launch.call.order),
+                             launch.call.thread)) {
+            ++tally.back_to_back;
+            tally.work += launch.gpu.duration();
+            tally.gaps += std::clamp<Time>(launch.gpu.start - previous->gpu.end, 0, kLongestGap);
+        }
+    }
+    return tallies;
+}
+
+}  // namespace
+
+Findings small_graphs(const Trace& trace, const Facts& facts) {
+    Findings findings;
+    for (const auto& [process, tally] : tally_small_launches(trace)) {
+        Finding finding{.severity = Severity::note,
+                        .evidence = {launch_evidence(trace, tally.first, tally.launches)},
+                        .graph = trace.launches[tally.first].graph};
+        const std::string subject =
+            fmt::format("{} of at most {} nodes", count_of(tally.executables.size(), "graph"), kMostNodes);
+        if (tally.back_to_back >= kLeastLaunches && tally.gaps > tally.work / 2) {
+            // One small graph in a short loop is usually a test or a benchmark.
+            if (tally.executables.size() > 2 || tally.back_to_back >= 25 * kLeastLaunches)
+                finding.severity = facts.cost_severity(process, tally.gaps);
+            finding.message = fmt::format(
+                "{} launches of {} follow one another, and the GPU idles {} between them for {} of work: {}",
+                tally.back_to_back, subject, duration_words(tally.gaps), duration_words(tally.work),
+                facts.share_of_run(process, tally.gaps));
+            finding.fix = "capture consecutive graphs, or several iterations, as one graph";
+        } else if (tally.after_work >= kLeastLaunches && tally.executables.size() > 2) {
+            finding.message =
+                fmt::format("{} alternate with eager work, so each launch saves little", subject);
+            finding.fix = "if the work between them can be captured, join the pieces";
+        } else {
+            continue;
+        }
+        findings.push_back(std::move(finding));
+    }
+    return findings;
+}
+
+}  // namespace graphlens::core::checks

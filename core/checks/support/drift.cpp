@@ -1,0 +1,119 @@
+#include "core/checks/support/drift.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "core/model/graph_queries.hpp"
+
+namespace graphlens::core::checks {
+namespace {
+
+using Runs = std::span<const Operation* const>;
+
+int64_t as_integer(uint64_t bits, uint32_t bytes) {
+    const unsigned unused = 64 - (8 * std::clamp<uint32_t>(bytes, 1, 8));
+    return static_cast<int64_t>(bits << unused) >> unused;
+}
+
+double as_floating(uint64_t bits, uint32_t bytes) {
+    return bytes == sizeof(double) ? std::bit_cast<double>(bits)
+                                   : std::bit_cast<float>(static_cast<uint32_t>(bits));
+}
+
+std::vector<uint64_t> values_of(const Drift& drift, Runs runs) {
+    std::vector<uint64_t> values(runs.size());
+    std::ranges::transform(runs, values.begin(), [&](const Operation* run) { return drift.bits(*run); });
+    return values;
+}
+
+/// The step of an arithmetic progression, or 0.
+int64_t step_of(std::span<const uint64_t> values, uint32_t bytes) {
+    const auto step = [&](size_t i) { return as_integer(values[i] - values[i - 1], bytes); };
+    for (size_t i = 2; i < values.size(); ++i) {
+        if (step(i) != step(1)) return 0;
+    }
+    return values.size() >= 3 ? step(1) : 0;
+}
+
+/// Capturing with a value that a warm-up had suggests a sweep over sizes, unless the values count by one.
+bool always_changes(const Drift& drift, Runs runs) {
+    const std::vector<uint64_t> values = values_of(drift, runs);
+    const std::span warm_ups(values.data(), values.size() - 1);
+    if (std::ranges::adjacent_find(warm_ups) != warm_ups.end()) return false;
+    if (std::ranges::count(warm_ups, values.back()) == 0) return true;
+    const bool same_grid =
+        std::ranges::all_of(runs, [&](const Operation* run) { return run->grid == runs[0]->grid; });
+    const bool distinct = std::set(warm_ups.begin(), warm_ups.end()).size() == warm_ups.size();
+    return same_grid && warm_ups.size() >= 3 &&
+           (drift.floating ? distinct : step_of(warm_ups, drift.bytes) == 1);
+}
+
+bool ever_an_address(uint32_t position, Runs runs) {
+    return std::ranges::any_of(runs, [&](const Operation* run) {
+        const uint32_t start = position / 8 * 8;
+        const uint64_t word = argument_at(*run, start, 8);
+        return (word >> 40U != 0 && word >> 47U == 0) ||
+               std::ranges::count(run->uses, start, &Use::position) > 0;
+    });
+}
+
+bool all_plausible_floats(const Drift& drift, Runs runs) {
+    return std::ranges::all_of(values_of(drift, runs), [&](uint64_t bits) {
+        const double size = std::abs(as_floating(bits, drift.bytes));
+        return size > 1e-12 && size < 1e12;
+    });
+}
+
+/// With no types to go by, a word has to count in equal steps, or be a likely number in a small struct.
+void add_untyped(const Parameter& slot, Runs runs, std::vector<Drift>& drifts) {
+    constexpr uint32_t kSmallStruct = 64;
+    const size_t end = std::min<size_t>(size_t{slot.offset} + slot.size, runs[0]->arguments.size());
+    for (uint32_t position = (slot.offset + 3) / 4 * 4; position + size_t{4} <= end; position += 4) {
+        const Drift whole{false, position, 4, false};
+        if (whole.bits(*runs[0]) == whole.bits(*runs[1]) ||
+            (slot.size >= 8 && ever_an_address(position, runs)))
+            continue;
+        Drift floating{false, position / 8 * 8, 8, true};
+        if (slot.size < 8 || !all_plausible_floats(floating, runs)) floating = {false, position, 4, true};
+        if (slot.size <= kSmallStruct && all_plausible_floats(floating, runs)) {
+            if (always_changes(floating, runs)) drifts.push_back(floating);
+        } else if ((slot.type == ParameterType::unknown && slot.size <= 8) ||
+                   step_of(values_of(whole, runs), 4) != 0) {
+            if (always_changes(whole, runs)) drifts.push_back(whole);
+        }
+    }
+}
+
+}  // namespace
+
+uint64_t Drift::bits(const Operation& operation) const {
+    return in_grid ? operation.grid.at(position) : argument_at(operation, position, bytes);
+}
+
+std::string Drift::value(const Operation& operation) const {
+    return floating ? fmt::format("{:.6g}", as_floating(bits(operation), bytes))
+                    : std::to_string(as_integer(bits(operation), bytes));
+}
+
+std::vector<Drift> find_drifts(const Trace& trace, Runs runs) {
+    std::vector<Drift> drifts;
+    for (const Parameter& slot : slots_of(trace, *runs.back())) {
+        const Drift typed{false, slot.offset, slot.size, slot.type == ParameterType::floating};
+        if (slot.type == ParameterType::aggregate || slot.type == ParameterType::unknown) {
+            add_untyped(slot, runs, drifts);
+        } else if (typed.floating || (slot.type == ParameterType::integer &&
+                                      (slot.size < 8 || !ever_an_address(slot.offset, runs)))) {
+            if (always_changes(typed, runs)) drifts.push_back(typed);
+        }
+    }
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        if (const Drift grid{true, axis, 4, false}; always_changes(grid, runs)) drifts.push_back(grid);
+    }
+    return drifts;
+}
+
+}  // namespace graphlens::core::checks

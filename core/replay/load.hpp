@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/model/trace.hpp"
+
+namespace graphlens::core {
+
+/// Replays a trace file's records into the model. What is cut or damaged becomes a gap.
+/// Throws InputError if the file is not a trace of a known version.
+Trace load_trace(const std::filesystem::path& path);
+
+bool is_trace(const std::filesystem::path& path);
+
+}  // namespace graphlens::core
