@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/explain.hpp"
+#include "cli/recording.hpp"
 #include "cli/source.hpp"
 #include "core/analysis/outcome.hpp"
 #include "core/support/error.hpp"
@@ -16,14 +17,13 @@
 #include "exporters/json_report.hpp"
 #include "exporters/svg.hpp"
 #include "exporters/text_report.hpp"
-#include "profiler/collector/record.hpp"
 
 namespace graphlens::cli {
 namespace {
 
 struct Options {
     std::string source;
-    std::vector<std::string> command;
+    profiler::RecordOptions recording;
     std::string output;
     std::string report;
     std::string format = "text";
@@ -48,25 +48,13 @@ void refuse_overwriting(const std::string& source, const std::string& output) {
         throw InputError("{} is the source, and would be overwritten", output);
 }
 
-void add_record(CLI::App& app, int& status, const std::vector<std::string>& after_dashes) {
-    const auto options = std::make_shared<Options>(Options{.command = after_dashes, .output = "trace.glens"});
-    CLI::App& command =
-        *app.add_subcommand("record", "Run `-- COMMAND...` and record its CUDA calls, graphs and timings");
-    command.add_option("-o,--output", options->output, "The trace to write")->capture_default_str();
-    command.allow_extras();
-    command.callback([options, &command, &status] {
-        if (options->command.empty() || !command.remaining().empty())
-            throw InputError("usage: graphlens record [-o OUT.glens] -- COMMAND...");
-        status = profiler::record({options->command, options->output});
-    });
-}
-
 core::Trace record_and_open(const Options& options) {
     const TemporaryFolder scratch;
-    const std::filesystem::path trace =
-        options.output.empty() ? scratch / "trace.glens" : std::filesystem::path(options.output);
-    profiler::record({options.command, trace});
-    core::Trace recorded = open_source(trace);
+    profiler::RecordOptions recording = options.recording;
+    recording.output =
+        recording.output.empty() ? scratch / "trace.glens" : profiler::expand_output_name(recording.output);
+    profiler::record(recording);
+    core::Trace recorded = open_source(recording.output);
     if (recorded.streams.empty()) {
         if (const auto reason = why_no_gpu())
             throw MachineError("nothing could be checked, because there is no GPU: {}", *reason);
@@ -75,15 +63,15 @@ core::Trace record_and_open(const Options& options) {
 }
 
 int check(const Options& options) {
-    if (options.source.empty() == options.command.empty())
+    const bool records = !options.recording.command.empty();
+    if (options.source.empty() != records)
         throw InputError("check takes either a SOURCE, or -- and a command");
-    if (options.command.empty() && !options.output.empty())
+    if (!records && !options.recording.output.empty())
         throw InputError("-o keeps the trace of a command: to write the report, use --report");
     refuse_overwriting(options.source, options.report);
     std::optional<OutputFile> file;
     if (!options.report.empty()) file.emplace(options.report);
-    const core::Trace trace =
-        options.command.empty() ? open_source(options.source) : record_and_open(options);
+    const core::Trace trace = records ? record_and_open(options) : open_source(options.source);
     const auto findings = core::run_checks(trace);
     std::ostream& out = file ? file->stream() : std::cout;
     if (options.format == "json") {
@@ -100,7 +88,7 @@ int check(const Options& options) {
 }
 
 void add_check(CLI::App& app, int& status, const std::vector<std::string>& after_dashes) {
-    const auto options = std::make_shared<Options>(Options{.command = after_dashes});
+    const auto options = std::make_shared<Options>(Options{.recording = {after_dashes}});
     CLI::App& command = *app.add_subcommand(
         "check", "Print the findings of a source, or of `-- COMMAND...`, and fail on them");
     add_source(command, *options);
@@ -110,7 +98,7 @@ void add_check(CLI::App& app, int& status, const std::vector<std::string>& after
     command.add_option("--fail-on", options->fail_on, "The least severity that gives status 1")
         ->check(CLI::IsMember({"error", "warning"}))
         ->capture_default_str();
-    command.add_option("-o,--output", options->output, "Keep the command's trace here");
+    add_recording_options(command, options->recording);
     command.callback([options, &status] { status = check(*options); });
 }
 
@@ -159,7 +147,7 @@ void add_explain(CLI::App& app) {
 }  // namespace
 
 void add_trace_commands(CLI::App& app, int& status, const std::vector<std::string>& command) {
-    add_record(app, status, command);
+    add_record_command(app, status, command);
     add_check(app, status, command);
     add_report(app);
     add_export(app);

@@ -1,4 +1,5 @@
 #include <map>
+#include <ranges>
 
 #include "core/checks/check.hpp"
 #include "core/checks/support/difference.hpp"
@@ -11,16 +12,27 @@ constexpr size_t kMostLaunchesEach = 3;
 
 using Series = std::vector<const Executable*>;
 
-Time capture_cost(const Trace& trace, GraphId graph) {
-    const CaptureId capture = trace.graphs[graph].capture;
-    return capture ? std::max<Time>(trace.captures[capture].end.end - trace.captures[capture].begin.start, 0)
-                   : 0;
+/// It starts with the wait that a framework makes from the same line, before it clears its caches.
+Time capture_cost(const Trace& trace, const Facts& facts, GraphId graph) {
+    if (!trace.graphs[graph].capture) return 0;
+    const Capture& capture = trace.captures[trace.graphs[graph].capture];
+    Time start = capture.begin.start;
+    for (const Sync& sync : std::views::reverse(rows_between(trace.syncs, 0, capture.begin.order))) {
+        if (sync.call.thread != capture.begin.thread || facts.site(sync.call) != facts.site(capture.begin))
+            break;
+        start = sync.call.end;
+        if (contains_any(api_of(trace, sync.call), {"Synchronize"})) break;
+    }
+    return std::max<Time>(capture.end.end - start, 0);
 }
 
-Time building_cost(const Trace& trace, const Executable& executable) {
-    return capture_cost(trace, executable.graph) +
-           (executable.instantiated.end - executable.instantiated.start) +
-           (executable.destroyed.end - executable.destroyed.start);
+/// The first launch uploads the graph.
+Time building_cost(const Trace& trace, const Facts& facts, const Executable& executable) {
+    Time cost = capture_cost(trace, facts, executable.graph);
+    for (const Call& call :
+         {executable.instantiated, trace.launches[executable.launches[0]].call, executable.destroyed})
+        cost += call.end - call.start;
+    return cost;
 }
 
 /// Those that were launched a few times, and never again once the next was built. Graphs that are built at
@@ -69,7 +81,7 @@ Findings recapture_churn(const Trace& trace, const Facts& facts) {
         Time cost = 0;
         size_t launches = 0;
         for (const Executable* executable : series) launches += executable->launches.size();
-        for (const Executable* executable : wasted) cost += building_cost(trace, *executable);
+        for (const Executable* executable : wasted) cost += building_cost(trace, facts, *executable);
         const Executable& sample = *wasted[1];
         Finding finding{.severity = facts.cost_severity(key.first, cost),
                         .message = fmt::format("{} graphs were built for {}, which took {}: {}",

@@ -42,14 +42,14 @@ void sort_by_gravity(Findings& findings) {
 }
 
 /// One line of the program is one cause, however often it runs, and in however many processes.
-Findings merge_repeats(const Facts& facts, Findings all) {
+Findings merge_repeats(const Trace& trace, const Facts& facts, Findings all) {
     sort_by_gravity(all);
     Findings merged;
     std::vector<uint64_t> repeats;
     std::map<Site, size_t> positions;
     for (Finding& finding : all) {
-        const auto [known, added] =
-            positions.try_emplace(facts.site(finding.evidence[0].call), merged.size());
+        const auto [known, added] = positions.try_emplace(
+            facts.site({.stack = shown_part(trace, finding.evidence[0].call.stack)}), merged.size());
         if (added) {
             merged.push_back(std::move(finding));
             repeats.push_back(0);
@@ -74,7 +74,7 @@ std::vector<Finding> run_checks(const Trace& trace) {
     const Facts facts(trace);
     Findings findings;
     for (const Check& check : kChecks) {
-        for (Finding& finding : merge_repeats(facts, check.run(trace, facts))) {
+        for (Finding& finding : merge_repeats(trace, facts, check.run(trace, facts))) {
             finding.id = check.id;
             findings.push_back(std::move(finding));
         }

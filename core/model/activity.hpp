@@ -117,7 +117,8 @@ struct Launch {
     GraphId graph;  ///< As last updated.
     StreamId stream;
     SegmentId segment;
-    GpuSpan gpu;  ///< From the start of its first node to the end of its last.
+    GpuSpan gpu;               ///< From the start of its first node to the end of its last.
+    bool nodes_timed = false;  ///< Timing its nodes, which only some launches get, slows a launch down.
 };
 
 /// A kernel, copy or set that ran outside any graph.

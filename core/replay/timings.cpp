@@ -61,7 +61,9 @@ void Timings::place_in_launch(LaunchId launch, NodeId node, GpuSpan span) {
     trace_.launches[launch].gpu.cover(span);
     // The driver adds nodes of its own, as for conditionals.
     if (node) node = counterpart(node, trace_.launches[launch].graph);
-    if (node) trace_.timings.add(node, launch, span);
+    if (!node) return;
+    trace_.timings.add(node, launch, span);
+    trace_.launches[launch].nodes_timed = true;
 }
 
 // CUPTI names no launch for the nodes of a conditional's body. Launches of one executable never overlap, so a

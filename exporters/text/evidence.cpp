@@ -86,7 +86,7 @@ std::vector<Line> lines_of(const Trace& trace, const std::vector<core::Evidence>
             continue;
         }
         Line line = line_of(trace.frames[core::shown_frame(trace, item.call)], item.label);
-        const std::string note = folded_note(trace, item.call, line, first);
+        const std::string note = folded_note(trace, item.call, line, first && item.role == "offender");
         if (!note.empty()) line.label += fmt::format(" ({})", note);
         lines.push_back(std::move(line));
         // A related place needs its callers only to tell it from another call on the same line.

@@ -61,14 +61,22 @@ bool ever_an_address(uint32_t position, Runs runs) {
     });
 }
 
+/// Padding often keeps the low half of a host address: a large, aligned number that is not round.
+bool like_host_addresses(const std::vector<uint64_t>& values) {
+    const auto aligned_and_large = [](uint64_t bits) { return bits % 4 == 0 && bits >> 22U != 0; };
+    return std::ranges::all_of(values, aligned_and_large) &&
+           std::ranges::count_if(values, [](uint64_t bits) { return bits % 4096 != 0; }) >= 2;
+}
+
 bool all_plausible_floats(const Drift& drift, Runs runs) {
     return std::ranges::all_of(values_of(drift, runs), [&](uint64_t bits) {
         const double size = std::abs(as_floating(bits, drift.bytes));
-        return size > 1e-12 && size < 1e12;
+        return size > 1e-9 && size < 1e6;
     });
 }
 
-/// With no types to go by, a word has to count in equal steps, or be a likely number in a small struct.
+/// With no types to go by, a word has to count in equal steps, or be a likely number that moves one way in a
+/// small struct.
 void add_untyped(const Parameter& slot, Runs runs, std::vector<Drift>& drifts) {
     constexpr uint32_t kSmallStruct = 64;
     const size_t end = std::min<size_t>(size_t{slot.offset} + slot.size, runs[0]->arguments.size());
@@ -77,10 +85,14 @@ void add_untyped(const Parameter& slot, Runs runs, std::vector<Drift>& drifts) {
         if (whole.bits(*runs[0]) == whole.bits(*runs[1]) ||
             (slot.size >= 8 && ever_an_address(position, runs)))
             continue;
+        if (like_host_addresses(values_of(whole, runs))) continue;
         Drift floating{false, position / 8 * 8, 8, true};
         if (slot.size < 8 || !all_plausible_floats(floating, runs)) floating = {false, position, 4, true};
         if (slot.size <= kSmallStruct && all_plausible_floats(floating, runs)) {
-            if (always_changes(floating, runs)) drifts.push_back(floating);
+            const std::vector<uint64_t> values = values_of(floating, runs);
+            const bool steady =
+                std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater{});
+            if (steady && always_changes(floating, runs)) drifts.push_back(floating);
         } else if ((slot.type == ParameterType::unknown && slot.size <= 8) ||
                    step_of(values_of(whole, runs), 4) != 0) {
             if (always_changes(whole, runs)) drifts.push_back(whole);
