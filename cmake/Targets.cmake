@@ -61,3 +61,12 @@ function(graphlens_test name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES LABELS ${label} ENVIRONMENT GRAPHLENS_SOURCE_DIR=${PROJECT_SOURCE_DIR})
 endfunction()
+
+# Adds every folder under the calling one that has a CMakeLists.txt.
+macro(graphlens_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endmacro()

@@ -5,6 +5,4 @@ graphlens_sources(support_sources support)
 graphlens_library(test_support SOURCES ${support_sources}
   PUBLIC graphlens::support GTest::gmock GTest::gtest_main)
 
-foreach(folder core exporters profiler runtime cli gallery)
-  add_subdirectory(${folder})
-endforeach()
+graphlens_add_subdirectories()

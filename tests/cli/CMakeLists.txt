@@ -1,0 +1,5 @@
+graphlens_sources(sources .)
+if(sources)
+  graphlens_test(cli SOURCES ${sources} LINK nlohmann_json::nlohmann_json)
+  add_dependencies(cli_test graphlens)
+endif()
