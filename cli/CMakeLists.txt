@@ -9,8 +9,12 @@ foreach(page IN LISTS pages)
 endforeach()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/finding_pages.inc CONTENT "@entries@" @ONLY)
 
+# The viewer opens sources in the same way.
+graphlens_library(source SOURCES source.cpp PUBLIC graphlens::core PRIVATE graphlens::planner)
+
 graphlens_sources(sources .)
+list(FILTER sources EXCLUDE REGEX "/source\\.cpp$")
 add_executable(graphlens ${sources})
-target_link_libraries(graphlens PRIVATE graphlens::exporters graphlens::collector graphlens::planner)
+target_link_libraries(graphlens PRIVATE graphlens::source graphlens::exporters graphlens::collector graphlens::planner)
 # Parsing arguments needs no speed, and CLI11 is slow to optimize.
 target_compile_options(graphlens PRIVATE -O0)

@@ -7,9 +7,9 @@
 
 namespace graphlens::cli {
 
-core::Trace open_source(const std::filesystem::path& path) {
+core::Trace open_source(const std::filesystem::path& path, const Progress& progress) {
     const std::filesystem::path extension = path.extension();
-    if (core::is_trace(path) || extension == ".glens") return core::load_trace(path);
+    if (core::is_trace(path) || extension == ".glens") return core::load_trace(path, progress);
     // A model starts with its IR version, the first field of a protobuf message.
     constexpr int kIrVersionTag = 0x08;
     if (extension == ".onnx" || open_file(path).peek() == kIrVersionTag) return runtime::plan_as_trace(path);

@@ -3,10 +3,11 @@
 #include <filesystem>
 
 #include "core/model/trace.hpp"
+#include "core/support/progress.hpp"
 
 namespace graphlens::cli {
 
 /// Opens a trace, a DOT dump of the driver's, or an ONNX model as its plan.
-core::Trace open_source(const std::filesystem::path& path);
+core::Trace open_source(const std::filesystem::path& path, const Progress& progress = {});
 
 }  // namespace graphlens::cli

@@ -18,5 +18,6 @@ graphlens_library(format SOURCES ${format_sources}
   PUBLIC graphlens::records graphlens::support
   PRIVATE PkgConfig::zstd PkgConfig::xxhash)
 
-graphlens_sources(core_sources model replay checks dot analysis)
-graphlens_library(core SOURCES ${core_sources} PUBLIC graphlens::support PRIVATE graphlens::format PkgConfig::cgraph)
+graphlens_sources(core_sources model replay checks dot analysis diff)
+graphlens_library(core SOURCES ${core_sources} PUBLIC graphlens::support
+  PRIVATE graphlens::format PkgConfig::cgraph Threads::Threads)

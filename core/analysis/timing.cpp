@@ -1,155 +1,117 @@
 #include "core/analysis/timing.hpp"
 
 #include <algorithm>
-#include <map>
-#include <numeric>
+#include <future>
 
-#include "core/analysis/timing_runs.hpp"
-#include "core/model/graph_queries.hpp"
+#include "core/analysis/named_timing.hpp"
 
 namespace graphlens::core {
 namespace {
 
-using Samples = std::vector<std::vector<Time>>;
-
-Time percentile(std::span<Time> durations, size_t percent) {
-    const size_t rank = (durations.size() * percent + 99) / 100;
-    const auto nth = durations.begin() + static_cast<ptrdiff_t>(rank - 1);
-    std::nth_element(durations.begin(), nth, durations.end());
-    return *nth;
+Time total_of(const std::vector<Times>& rows) {
+    uint64_t total = 0;
+    for (const Times& row : rows) total += static_cast<uint64_t>(row.total);
+    return static_cast<Time>(total);
 }
 
-std::vector<Times> summarize_each(Samples samples) {
-    std::vector<Times> rows(samples.size());
-    double whole = 0;
-    for (size_t i = 0; i < rows.size(); ++i) {
-        rows[i] = summarize(samples[i]);
-        whole += static_cast<double>(rows[i].total);
-    }
-    for (Times& row : rows) row.share = whole > 0 ? static_cast<double>(row.total) / whole : 0;
-    return rows;
+void set_shares(std::vector<Times>& rows, Time left_out = 0) {
+    const Time whole = total_of(rows) + left_out;
+    for (Times& row : rows) row.share = ratio(row.total, whole);
 }
 
-Samples node_samples(const Trace& trace) {
-    const NodeTimings& timings = trace.timings;
-    std::vector<size_t> counts(trace.nodes.size());
-    for (const NodeId node : timings.node) ++counts[node.index];
-    Samples samples(counts.size());
-    for (size_t node = 0; node < counts.size(); ++node) samples[node].reserve(counts[node]);
-    for (size_t row = 0; row < timings.size(); ++row) {
-        samples[timings.node[row].index].push_back(timings.duration[row]);
-    }
-    return samples;
+template <class Row>
+void rank(std::vector<Row>& rows, Time whole) {
+    for (Row& row : rows) row.times.share = std::min(ratio(row.times.total, whole), 1.0);
+    std::ranges::stable_sort(rows, std::greater{}, [](const Row& row) { return row.times.total; });
 }
 
-/// Sums the time of each operator over each run of its segment.
-class OperatorSamples {
-public:
-    explicit OperatorSamples(const Trace& trace) : trace_(trace) {}
-
-    void add_eager_run(const EagerRun& run) {
-        std::map<uint32_t, Time> sums;
-        for (const WorkId id : run.work) {
-            const Work& work = trace_.work[id];
-            sums[operator_of(run.segment, work.call)] += work.gpu.duration();
-        }
-        for (const auto& [op, sum] : sums) samples_[op].push_back(sum);
-    }
-
-    void add_launches() {
-        const NodeTimings& timings = trace_.timings;
-        std::vector<bool> counted(trace_.launches.size());
-        for (const LaunchId id : trace_.launches.ids())
-            counted[id.index] = !in_warm_up(trace_, trace_.launches[id].call);
-
-        // The rows of launches that overlap are interleaved, so they are visited launch by launch.
-        std::vector<uint32_t> next(trace_.launches.size() + 1);
-        for (const LaunchId launch : timings.launch) ++next[launch.index + 1];
-        std::partial_sum(next.begin(), next.end(), next.begin());
-        std::vector<uint32_t> rows(timings.size());
-        for (uint32_t row = 0; row < rows.size(); ++row) rows[next[timings.launch[row].index]++] = row;
-
-        struct Known {
-            SegmentId segment;
-            uint32_t op = kUnknown;
+void time_launches(TracedLaunches& traced, Timing& timing) {
+    const Trace& trace = traced.trace;
+    std::vector<Samples> graphs(trace.graphs.size());
+    std::vector<Samples> segments(trace.segments.size());
+    for (const LaunchId id : trace.launches.ids()) {
+        const Launch& launch = trace.launches[id];
+        if (!traced.focus.has_work(trace, launch)) continue;
+        const auto add = [&](Samples& samples) {
+            launch.gpu ? samples.add(launch.gpu.duration(), launch.nodes_timed) : samples.add_untimed();
         };
-        std::vector<Known> known(trace_.nodes.size());
-        std::vector<LaunchId> summing;  // By operator: the launch that its last sample belongs to.
-        for (const uint32_t row : rows) {
-            const LaunchId launch = timings.launch[row];
-            if (!counted[launch.index]) continue;
-            const SegmentId segment = trace_.launches[launch].segment;
-            Known& node = known[timings.node[row].index];
-            if (node.op == kUnknown || node.segment != segment) {
-                node = {segment, operator_of(segment, trace_.nodes[timings.node[row]].origin)};
-                summing.resize(operators_.size());
-            }
-            if (summing[node.op] != launch) samples_[node.op].push_back(0);
-            summing[node.op] = launch;
-            samples_[node.op].back() += timings.duration[row];
-        }
+        add(graphs[launch.graph.index]);
+        if (launch.segment && !in_warm_up(trace, launch.call)) add(segments[launch.segment.index]);
+        if (launch.nodes_timed) traced.by_graph[launch.graph.index].push_back(id);
+        ++timing.sampling.launches;
+        timing.sampling.timed_launches += launch.gpu ? 1 : 0;
+        timing.sampling.traced_launches += launch.nodes_timed ? 1 : 0;
     }
-
-    std::vector<OperatorTimes> costliest_first() && {
-        const std::vector<Times> times = summarize_each(std::move(samples_));
-        for (size_t i = 0; i < times.size(); ++i) operators_[i].times = times[i];
-        std::stable_sort(operators_.begin(), operators_.end(),
-                         [](const auto& a, const auto& b) { return a.times.total > b.times.total; });
-        return std::move(operators_);
+    double with_tracing = 0;
+    double without = 0;
+    for (Samples& samples : graphs) {
+        const Times& best = timing.graphs.emplace_back(samples.best());
+        const Times& slowed = timing.traced_graphs.emplace_back(best.traced ? best : samples.traced_only());
+        if (best.traced || !slowed) continue;
+        with_tracing += static_cast<double>(slowed.median) * static_cast<double>(best.runs);
+        without += static_cast<double>(best.median) * static_cast<double>(best.runs);
     }
+    timing.sampling.slowdown = without > 0 ? with_tracing / without : 0;
+    for (Samples& samples : segments) timing.segments.push_back(samples.best());
+}
 
-private:
-    static constexpr uint32_t kUnknown = ~uint32_t{0};
-
-    uint32_t operator_of(SegmentId segment, const Call& call) {
-        const auto [place, new_place] = by_place_.try_emplace({segment, call.scope, call.stack});
-        if (!new_place) return place->second;
-        std::string name = operator_name(trace_, call);
-        const auto [named, new_name] = by_name_.try_emplace({segment, name}, operators_.size());
-        if (new_name) {
-            operators_.push_back({.name = std::move(name), .segment = segment});
-            samples_.emplace_back();
-        }
-        return place->second = named->second;
+void time_eager_segments(const std::vector<EagerRun>& runs, Timing& timing) {
+    // A run that was timed in part is the worse kind, as a traced launch is.
+    std::vector<Samples> segments(timing.segments.size());
+    for (const EagerRun& run : runs) {
+        Samples& samples = segments[run.segment.index];
+        run.gpu ? samples.add(run.gpu.duration(), !run.whole) : samples.add_untimed();
     }
+    for (size_t i = 0; i < segments.size(); ++i) {
+        Times times = segments[i].best();
+        times.traced = static_cast<bool>(times);
+        if (times.runs != 0) timing.segments[i] = times;
+    }
+}
 
-    const Trace& trace_;
-    std::map<std::tuple<SegmentId, ScopeId, StackId>, uint32_t> by_place_;
-    std::map<std::pair<SegmentId, std::string>, uint32_t> by_name_;
-    std::vector<OperatorTimes> operators_;
-    Samples samples_;
-};
+/// Shares inside graphs are of a whole that also holds the graphs that were never traced.
+void set_inner_shares(const Trace& trace, Timing& timing) {
+    Time never_traced = 0;
+    for (const GraphId graph : trace.graphs.ids())
+        never_traced += timing.traced_graphs[graph.index] ? 0 : timing.of(graph).total;
+    set_shares(timing.nodes, never_traced);
+
+    std::vector<Times> named = timing.segments;
+    for (const OperatorTimes& op : timing.operators) {
+        if (op.segment) named[op.segment.index] = {};
+    }
+    for (const OperatorTimes& op : timing.operators) named.push_back(op.times);
+    rank(timing.operators, total_of(named));
+    // Each kind of scope is a share of the whole that was measured in the same way.
+    const Time captured = total_of(named);
+    const Time submitted = total_of(timing.segments);
+    rank(timing.scopes, captured);
+    for (ScopeTimes& row : timing.scopes) {
+        if (!row.captured) row.times.share = std::min(ratio(row.times.total, submitted), 1.0);
+    }
+    for (BodyTimes& body : timing.bodies)
+        body.pass.share = ratio(body.pass.total, total_of(timing.traced_graphs));
+}
 
 }  // namespace
 
-Times summarize(std::span<Time> durations) {
-    if (durations.empty()) return {};
-    return {.count = durations.size(),
-            .total = std::accumulate(durations.begin(), durations.end(), Time{0}),
-            .median = percentile(durations, 50),
-            .p99 = percentile(durations, 99)};
-}
-
-Timing analyze_timing(const Trace& trace) {
-    Timing timing{.nodes = summarize_each(node_samples(trace))};
-    Samples graphs(trace.graphs.size());
-    Samples segments(trace.segments.size());
-    for (const Launch& launch : trace.launches) {
-        if (!launch.gpu) continue;
-        if (launch.graph) graphs[launch.graph.index].push_back(launch.gpu.duration());
-        if (launch.segment && !in_warm_up(trace, launch.call)) {
-            segments[launch.segment.index].push_back(launch.gpu.duration());
-        }
+Timing analyze_timing(const Trace& trace, const Focus& focus) {
+    Timing timing;
+    TracedLaunches traced{trace, focus};
+    time_launches(traced, timing);
+    const std::vector<EagerRun> eager = eager_runs(trace, focus);
+    time_eager_segments(eager, timing);
+    for (const Work& work : trace.work) {
+        if (!focus.has_work(trace, work)) continue;
+        ++timing.sampling.eager_work;
+        timing.sampling.timed_eager_work += work.gpu ? 1 : 0;
     }
-    OperatorSamples operators(trace);
-    operators.add_launches();
-    for (const EagerRun& run : eager_runs(trace)) {
-        segments[run.segment.index].push_back(run.gpu.duration());
-        operators.add_eager_run(run);
-    }
-    timing.graphs = summarize_each(std::move(graphs));
-    timing.segments = summarize_each(std::move(segments));
-    timing.operators = std::move(operators).costliest_first();
+    auto nodes = std::async([&] { time_nodes(traced, timing); });
+    time_named_work(traced, eager, timing);
+    nodes.get();
+    set_shares(timing.graphs);
+    set_shares(timing.segments);
+    set_inner_shares(trace, timing);
     return timing;
 }
 

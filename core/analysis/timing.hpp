@@ -1,26 +1,12 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
-#include "core/model/trace.hpp"
+#include "core/analysis/focus.hpp"
+#include "core/analysis/times.hpp"
 
 namespace graphlens::core {
-
-/// GPU time over the runs of one thing. Percentiles are by nearest rank, so each is a time that was measured.
-struct Times {
-    uint64_t count = 0;  ///< The runs that were timed.
-    Time total = 0;
-    Time median = 0;
-    Time p99 = 0;
-    double share = 0;  ///< Of the total of all things of its kind: all nodes, say.
-
-    explicit operator bool() const { return count != 0; }
-};
-
-/// Everything but the share. Reorders `durations`.
-Times summarize(std::span<Time> durations);
 
 /// The work in one segment that operator_name gives one name. A run is its sum over one run of the segment.
 struct OperatorTimes {
@@ -29,20 +15,52 @@ struct OperatorTimes {
     Times times;
 };
 
+/// The GPU work inside an NVTX range of the program's own, inner ranges included.
+struct ScopeTimes {
+    ScopeId scope;
+    /// The range lay around a capture, and a run is the sum of its nodes over one launch. Otherwise a run is
+    /// the sum of the launches and eager work that one range submitted.
+    bool captured = false;
+    Times times;
+};
+
+/// A body of a conditional node that ran in a traced launch.
+struct BodyTimes {
+    GraphId body;
+    Times pass;        ///< From the start of its first node to the end of its last.
+    Time between = 0;  ///< The median pause from one pass to the next of the same launch.
+    double passes_per_launch = 0;
+};
+
+/// How much of the work in focus was timed. A traced launch had each of its nodes timed.
+struct Sampling {
+    uint64_t launches = 0;
+    uint64_t timed_launches = 0;
+    uint64_t traced_launches = 0;
+    uint64_t eager_work = 0;
+    uint64_t timed_eager_work = 0;
+    double slowdown = 0;  ///< A traced launch's time over an untraced one's. 0 if no graph had both.
+};
+
 /// A run of a graph or a segment lasts from the start of its first work to the end of its last, gaps
 /// included. Segments and operators leave out what ran inside a warm-up range; nodes and graphs count every
 /// launch.
 struct Timing {
     std::vector<Times> nodes;              ///< By NodeId.
-    std::vector<Times> graphs;             ///< By GraphId.
+    std::vector<Time> node_starts;         ///< By NodeId: the mean time from the start of its launch.
+    std::vector<Times> graphs;             ///< By GraphId. From untraced launches, if there are any.
+    std::vector<Times> traced_graphs;      ///< By GraphId. From traced launches only.
     std::vector<Times> segments;           ///< By SegmentId.
     std::vector<OperatorTimes> operators;  ///< The costliest first.
+    std::vector<ScopeTimes> scopes;        ///< The costliest first.
+    std::vector<BodyTimes> bodies;
+    Sampling sampling;
 
     const Times& of(NodeId node) const { return nodes[node.index]; }
     const Times& of(GraphId graph) const { return graphs[graph.index]; }
     const Times& of(SegmentId segment) const { return segments[segment.index]; }
 };
 
-Timing analyze_timing(const Trace& trace);
+Timing analyze_timing(const Trace& trace, const Focus& focus = {});
 
 }  // namespace graphlens::core

@@ -1,9 +1,12 @@
 #include "core/analysis/timing_runs.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
+#include <numeric>
 #include <tuple>
 
+#include "core/analysis/times.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
 
@@ -24,7 +27,7 @@ bool in_warm_up(const Trace& trace, const Call& call) {
     return static_cast<bool>(enclosing(trace, call.scope, Category::warm_up));
 }
 
-std::vector<EagerRun> eager_runs(const Trace& trace) {
+std::vector<EagerRun> eager_runs(const Trace& trace, const Focus& focus) {
     std::map<ProcessId, std::vector<Order>> launches;
     for (const Launch& launch : trace.launches) {
         launches[process_of(trace, launch.call)].push_back(launch.call.order);
@@ -41,7 +44,7 @@ std::vector<EagerRun> eager_runs(const Trace& trace) {
     std::map<std::tuple<SegmentId, ProcessId, ThreadId, size_t>, size_t> run_index;
     for (const WorkId id : trace.work.ids()) {
         const Work& work = trace.work[id];
-        if (!work.segment || !work.gpu || in_warm_up(trace, work.call)) continue;
+        if (!work.segment || !focus.has_work(trace, work) || in_warm_up(trace, work.call)) continue;
         if (trace.segments[work.segment].kind != Segment::Kind::eager) continue;
         const ProcessId process = process_of(trace, work.call);
         const ThreadId named_by =
@@ -50,12 +53,60 @@ std::vector<EagerRun> eager_runs(const Trace& trace) {
                                      : passed(launches[process], work.call.order);
         const auto [entry, fresh] =
             run_index.try_emplace({work.segment, process, named_by, pass}, runs.size());
-        if (fresh) runs.push_back({.segment = work.segment, .gpu = work.gpu});
+        if (fresh) runs.push_back({.segment = work.segment, .named = static_cast<bool>(named_by)});
         EagerRun& run = runs[entry->second];
         run.work.push_back(id);
-        run.gpu.cover(work.gpu);
+        run.whole = run.whole && work.gpu;
+        if (work.gpu) run.gpu.cover(work.gpu);
     }
     return runs;
+}
+
+std::vector<Time> estimate_eager_work(const Trace& trace) {
+    // From the closest likeness to none: the same size too, the same kernel or kind of copy, anything.
+    using Likeness = std::tuple<int, NodeKind, KernelId, std::string_view, uint64_t>;
+    const auto likenesses = [&](const Work& work) {
+        const Operation& own = trace.operations[work.operation];
+        const uint64_t size = std::bit_width(own.bytes) + uint64_t{own.grid[0]} * own.grid[1] * own.grid[2];
+        return std::array<Likeness, 3>{{{0, own.kind, own.kernel, own.detail, size},
+                                        {1, own.kind, own.kernel, own.detail, 0},
+                                        {2, NodeKind::unknown, {}, {}, 0}}};
+    };
+    std::vector<Time> durations;
+    durations.reserve(trace.work.size());
+    for (const Work& work : trace.work) durations.push_back(work.gpu.duration());
+    if (std::ranges::all_of(trace.work, [](const Work& work) { return static_cast<bool>(work.gpu); }))
+        return durations;
+
+    std::map<Likeness, std::vector<Time>> timed;
+    for (const Work& work : trace.work) {
+        if (!work.gpu) continue;
+        for (const Likeness& likeness : likenesses(work)) timed[likeness].push_back(work.gpu.duration());
+    }
+    for (auto& [likeness, samples] : timed) samples = {summarize(samples).median};
+    for (const WorkId id : trace.work.ids()) {
+        if (trace.work[id].gpu) continue;
+        for (const Likeness& likeness : likenesses(trace.work[id])) {
+            const auto like = timed.find(likeness);
+            if (like == timed.end()) continue;
+            durations[id.index] = like->second[0];
+            break;
+        }
+    }
+    return durations;
+}
+
+RowsByLaunch::RowsByLaunch(const Trace& trace) : first_(trace.launches.size() + 2) {
+    const std::vector<LaunchId>& launches = trace.timings.launch;
+    std::vector<Stretch> found;
+    for (uint32_t row = 0, begin = 0; row < launches.size(); begin = row) {
+        while (row < launches.size() && launches[row] == launches[begin]) ++row;
+        found.push_back({begin, row});
+        ++first_[launches[begin].index + 2];
+    }
+    std::partial_sum(first_.begin(), first_.end(), first_.begin());
+    stretches_.resize(found.size());
+    for (const Stretch& stretch : found) stretches_[first_[launches[stretch.begin].index + 1]++] = stretch;
 }
 
 }  // namespace graphlens::core

@@ -51,6 +51,9 @@ public:
     /// Reads the next chunk. Returns false at the end of the file, where it is cut, or at a damaged chunk.
     bool next(Chunk& chunk);
 
+    /// How many bytes of the file have been read.
+    uint64_t position() { return static_cast<uint64_t>(file_.tellg()); }
+
     /// Where the damaged chunk starts, if reading stopped at one.
     std::optional<uint64_t> damage() const { return damage_; }
 

@@ -104,10 +104,15 @@ private:
 
 }  // namespace
 
-Trace load_trace(const std::filesystem::path& path) {
+Trace load_trace(const std::filesystem::path& path, const Progress& progress) {
     format::TraceReader reader(path);
     Loader loader;
-    for (format::Chunk chunk; reader.next(chunk);) loader.add(chunk);
+    std::error_code ignored;
+    const auto size = static_cast<double>(std::filesystem::file_size(path, ignored));
+    for (format::Chunk chunk; reader.next(chunk);) {
+        loader.add(chunk);
+        tell(progress, std::min(static_cast<double>(reader.position()) / size, 1.0));
+    }
     return loader.finish(reader.damage());
 }
 

@@ -3,12 +3,13 @@
 #include <filesystem>
 
 #include "core/model/trace.hpp"
+#include "core/support/progress.hpp"
 
 namespace graphlens::core {
 
 /// Replays a trace file's records into the model. What is cut or damaged becomes a gap.
 /// Throws InputError if the file is not a trace of a known version.
-Trace load_trace(const std::filesystem::path& path);
+Trace load_trace(const std::filesystem::path& path, const Progress& progress = {});
 
 bool is_trace(const std::filesystem::path& path);
 

@@ -67,8 +67,8 @@ core::GraphId add_timed_graph(Trace& trace, uint32_t nodes, const std::vector<ui
     const core::GraphId graph = trace.graphs.add({.number = number, .launches = 1});
     const core::SegmentId segment =
         trace.segments.add({.name = "segment " + std::to_string(number), .graphs = {graph}, .runs = 1});
-    const core::LaunchId launch =
-        trace.launches.add({.graph = graph, .segment = segment, .gpu = {1, 1 + 100 * nodes}});
+    const core::LaunchId launch = trace.launches.add(
+        {.graph = graph, .segment = segment, .gpu = {1, 1 + 100 * nodes}, .nodes_timed = true});
     const core::KernelId kernel = trace.kernels.add(core::make_kernel("_Z5scaleIfEvPT_"));
     for (uint32_t i = 0; i < nodes; ++i) {
         const core::NodeId node = core::add_node(
@@ -108,8 +108,10 @@ Example serving_example(const std::string& name) {
                             .reason = name + " gives a shape that depends on the data",
                             .steps = {{"nonzero", step}},
                             .runs = 1});
-    trace.work.add(
-        {.call = {.order = 10, .thread = {0}, .scope = step}, .segment = eager, .gpu = {400, 500}});
+    trace.work.add({.call = {.order = 10, .thread = {0}, .scope = step},
+                    .operation = trace.operations.add({.kind = core::NodeKind::set}),
+                    .segment = eager,
+                    .gpu = {400, 500}});
     example.findings = {freed_address(trace, name)};
     return example;
 }

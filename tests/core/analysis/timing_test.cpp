@@ -14,6 +14,11 @@ using ::testing::_;
 using ::testing::DoubleEq;
 using ::testing::FieldsAre;
 
+template <class Share>
+auto times_are(uint64_t count, Time total, Time median, Time p99, Share share) {
+    return FieldsAre(count, total, median, p99, share, _, _, _, _);
+}
+
 /// A graph segment of conv, conv and relu, and an eager segment.
 class TimingTest : public ::testing::Test {
 protected:
@@ -31,13 +36,17 @@ protected:
             {.call = call(gpu.start, scope), .graph = graph, .segment = replayed, .gpu = gpu});
     }
     void time_node(LaunchId in, uint32_t node, Time duration) {
+        trace.launches[in].nodes_timed = true;
         trace.timings.node.push_back({node});
         trace.timings.launch.push_back(in);
         trace.timings.start.push_back(0);
         trace.timings.duration.push_back(duration);
     }
     void work(GpuSpan gpu, ScopeId scope = {}, ThreadId on = {0}) {
-        trace.work.add({.call = call(gpu.start, scope, on), .segment = eager, .gpu = gpu});
+        trace.work.add({.call = call(gpu.start, scope, on),
+                        .operation = trace.operations.add({}),
+                        .segment = eager,
+                        .gpu = gpu});
     }
 
     Trace trace;
@@ -54,11 +63,11 @@ protected:
 TEST(Summarize, TakesPercentilesByNearestRank) {
     std::vector<Time> durations(200);
     std::iota(durations.rbegin(), durations.rend(), 1);
-    EXPECT_THAT(summarize(durations), FieldsAre(200, 20100, 100, 198, _));
+    EXPECT_THAT(summarize(durations), times_are(200, 20100, 100, 198, _));
     durations = {30, 10, 20};
-    EXPECT_THAT(summarize(durations), FieldsAre(3, 60, 20, 30, _));
+    EXPECT_THAT(summarize(durations), times_are(3, 60, 20, 30, _));
     durations = {7};
-    EXPECT_THAT(summarize(durations), FieldsAre(1, 7, 7, 7, _));
+    EXPECT_THAT(summarize(durations), times_are(1, 7, 7, 7, _));
     EXPECT_FALSE(summarize({}));
 }
 
@@ -66,7 +75,7 @@ TEST_F(TimingTest, WhatWasNotTimedHasNoTime) {
     launch({});
     work({});
     const Timing timing = analyze_timing(trace);
-    EXPECT_THAT(timing.of(NodeId{0}), FieldsAre(0, 0, 0, 0, 0));
+    EXPECT_THAT(timing.of(NodeId{0}), times_are(0, 0, 0, 0, 0));
     EXPECT_FALSE(timing.of(graph));
     EXPECT_FALSE(timing.of(eager));
     EXPECT_TRUE(timing.operators.empty());
@@ -82,19 +91,19 @@ TEST_F(TimingTest, AnOperatorSumsItsNodesWithinEachLaunchEvenWhenLaunchesOverlap
     time_node(second, 2, 45);
     time_node(first, 2, 5);
     const Timing timing = analyze_timing(trace);
-    EXPECT_THAT(timing.of(NodeId{1}), FieldsAre(2, 110, 20, 90, DoubleEq(0.55)));
-    EXPECT_THAT(timing.of(graph), FieldsAre(2, 400, 100, 300, DoubleEq(1)));
+    EXPECT_THAT(timing.of(NodeId{1}), times_are(2, 110, 20, 90, DoubleEq(0.55)));
+    EXPECT_THAT(timing.of(graph), times_are(2, 400, 100, 300, DoubleEq(1)));
     ASSERT_EQ(timing.operators.size(), 2);
-    EXPECT_THAT(timing.operators[0], FieldsAre("conv", replayed, FieldsAre(2, 150, 30, 120, DoubleEq(0.75))));
-    EXPECT_THAT(timing.operators[1], FieldsAre("relu", replayed, FieldsAre(2, 50, 5, 45, DoubleEq(0.25))));
+    EXPECT_THAT(timing.operators[0], FieldsAre("conv", replayed, times_are(2, 150, 30, 120, DoubleEq(0.75))));
+    EXPECT_THAT(timing.operators[1], FieldsAre("relu", replayed, times_are(2, 50, 5, 45, DoubleEq(0.25))));
 }
 
 TEST_F(TimingTest, ANodeInALoopCountsEachPassAndItsOperatorEachLaunch) {
     const LaunchId only = launch({100, 200});
     for (int pass = 0; pass < 4; ++pass) time_node(only, 2, 10);
     const Timing timing = analyze_timing(trace);
-    EXPECT_THAT(timing.of(NodeId{2}), FieldsAre(4, 40, 10, 10, _));
-    EXPECT_THAT(timing.operators.at(0).times, FieldsAre(1, 40, 40, 40, _));
+    EXPECT_THAT(timing.of(NodeId{2}), times_are(4, 40, 10, 10, _));
+    EXPECT_THAT(timing.operators.at(0).times, times_are(1, 40, 40, 40, _));
 }
 
 TEST_F(TimingTest, WarmUpCountsForNodesAndGraphsOnly) {
@@ -105,7 +114,7 @@ TEST_F(TimingTest, WarmUpCountsForNodesAndGraphsOnly) {
     const Timing timing = analyze_timing(trace);
     EXPECT_EQ(timing.of(NodeId{2}).count, 2);
     EXPECT_EQ(timing.of(graph).count, 2);
-    EXPECT_THAT(timing.of(replayed), FieldsAre(1, 10, 10, 10, DoubleEq(1)));
+    EXPECT_THAT(timing.of(replayed), times_are(1, 10, 10, 10, DoubleEq(1)));
     EXPECT_FALSE(timing.of(eager));
     ASSERT_EQ(timing.operators.size(), 1);
     EXPECT_EQ(timing.operators[0].times.total, 8);
@@ -118,8 +127,8 @@ TEST_F(TimingTest, AnInferredEagerSegmentRunsFromLaunchToLaunchOnAnyThread) {
     launch({200, 210});
     work({220, 270});
     const Timing timing = analyze_timing(trace);
-    EXPECT_THAT(timing.of(eager), FieldsAre(2, 80, 30, 50, DoubleEq(0.8)));
-    EXPECT_THAT(timing.operators.at(0), FieldsAre("", eager, FieldsAre(2, 65, 15, 50, _)));
+    EXPECT_THAT(timing.of(eager), times_are(2, 80, 30, 50, DoubleEq(0.8)));
+    EXPECT_THAT(timing.operators.at(0), FieldsAre("", eager, times_are(2, 65, 15, 50, _)));
 }
 
 TEST_F(TimingTest, ANamedEagerSegmentRunsOnceForEachRange) {
@@ -133,8 +142,8 @@ TEST_F(TimingTest, ANamedEagerSegmentRunsOnceForEachRange) {
     work({120, 130}, sort);
     work({200, 240}, sort);
     const Timing timing = analyze_timing(trace);
-    EXPECT_THAT(timing.of(eager), FieldsAre(3, 75, 30, 40, _));
-    EXPECT_THAT(timing.operators.at(0), FieldsAre("sort", eager, FieldsAre(3, 65, 20, 40, _)));
+    EXPECT_THAT(timing.of(eager), times_are(3, 75, 30, 40, _));
+    EXPECT_THAT(timing.operators.at(0), FieldsAre("sort", eager, times_are(3, 65, 20, 40, _)));
 }
 
 }  // namespace

@@ -1,0 +1,225 @@
+#include "core/analysis/named_timing.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "core/model/graph_queries.hpp"
+
+namespace graphlens::core {
+namespace {
+
+using annotations::Category;
+
+/// The runs of an operator or a scope. Each stands for as many runs as its weight says.
+struct Sums {
+    std::vector<Time> durations;
+    double total = 0;
+    double runs = 0;
+
+    void add(Time duration, double weight) {
+        durations.push_back(duration);
+        total += static_cast<double>(duration) * weight;
+        runs += weight;
+    }
+
+    Times times() {
+        Times result = summarize(durations);
+        result.scale(result.total > 0 ? total / static_cast<double>(result.total) : 1);
+        result.runs = static_cast<uint64_t>(runs + 1e-6);
+        result.traced = true;
+        durations = {};
+        return result;
+    }
+};
+
+/// Calls `visit` for each range of the program's own around `scope`, itself included.
+template <class Visit>
+void for_each_plain_scope(const Trace& trace, ScopeId scope, Visit visit) {
+    for (; scope; scope = trace.scopes[scope].parent) {
+        if (trace.scopes[scope].category == Category::none) visit(scope);
+    }
+}
+
+class OperatorsAndCapturedScopes {
+public:
+    OperatorsAndCapturedScopes(const TracedLaunches& traced, Timing& timing)
+        : trace_(traced.trace), traced_(traced), timing_(timing), spent_(trace_.nodes.size(), kIdle) {}
+
+    void add_launches() {
+        struct Part {
+            uint64_t launches = 0;
+            std::vector<LaunchId> traced;
+        };
+        std::map<std::pair<SegmentId, GraphId>, Part> parts;
+        for (const LaunchId id : trace_.launches.ids()) {
+            const Launch& launch = trace_.launches[id];
+            if (!traced_.focus.has_work(trace_, launch) || in_warm_up(trace_, launch.call)) continue;
+            Part& part = parts[{launch.segment, launch.graph}];
+            ++part.launches;
+            if (launch.nodes_timed) part.traced.push_back(id);
+        }
+        // The traced graphs of a segment also stand for those that never were.
+        std::map<SegmentId, std::pair<double, double>> all_and_covered;
+        for (const auto& [key, part] : parts) {
+            all_and_covered[key.first].first += static_cast<double>(part.launches);
+            all_and_covered[key.first].second += part.traced.empty() ? 0 : static_cast<double>(part.launches);
+        }
+        for (const auto& [key, part] : parts) {
+            if (part.traced.empty()) continue;
+            const auto [all, covered] = all_and_covered[key.first];
+            add_graph(
+                key.first, key.second, part.traced,
+                static_cast<double>(part.launches) / static_cast<double>(part.traced.size()) * all / covered);
+        }
+    }
+
+    void add_eager_runs(const std::vector<EagerRun>& runs) {
+        std::vector<bool> has_whole_run(trace_.segments.size());
+        for (const EagerRun& run : runs) {
+            if (run.whole) has_whole_run[run.segment.index] = true;
+        }
+        std::map<Sums*, Time> spent;
+        for (const EagerRun& run : runs) {
+            if (!run.gpu || run.whole != has_whole_run[run.segment.index]) continue;
+            spent.clear();
+            for (const WorkId id : run.work) {
+                const Work& work = trace_.work[id];
+                if (work.gpu) spent[operator_of(run.segment, work.call)] += work.gpu.duration();
+            }
+            const Times& segment = timing_.of(run.segment);
+            for (const auto& [sums, sum] : spent)
+                sums->add(sum, static_cast<double>(segment.runs) / static_cast<double>(segment.count));
+        }
+    }
+
+    void finish() {
+        for (auto& [key, sums] : operators_) {
+            if (!sums.durations.empty()) timing_.operators.push_back({key.second, key.first, sums.times()});
+        }
+        for (auto& [scope, sums] : scopes_) {
+            if (!sums.durations.empty()) timing_.scopes.push_back({scope, true, sums.times()});
+        }
+    }
+
+private:
+    static constexpr Time kIdle = -1;
+
+    Sums* operator_of(SegmentId segment, const Call& call) {
+        Sums*& sums = by_place_[{segment, call.scope, call.stack}];
+        if (sums == nullptr) sums = &operators_[{segment, operator_name(trace_, call)}];
+        return sums;
+    }
+
+    void add_graph(SegmentId segment, GraphId graph, const std::vector<LaunchId>& launches, double weight) {
+        const std::vector<NodeId> nodes = all_nodes(trace_, graph);
+        std::map<Sums*, std::vector<NodeId>> members;
+        for (const NodeId node : nodes) {
+            const Call& origin = trace_.nodes[node].origin;
+            members[operator_of(segment, origin)].push_back(node);
+            for_each_plain_scope(trace_, origin.scope,
+                                 [&](ScopeId scope) { members[&scopes_[scope]].push_back(node); });
+        }
+        const std::vector<std::pair<Sums*, std::vector<NodeId>>> groups(members.begin(), members.end());
+        for (const auto& [sums, group] : groups) {
+            if (sums->durations.empty()) sums->durations.reserve(launches.size());
+        }
+        const NodeTimings& timings = trace_.timings;
+        for (const LaunchId launch : launches) {
+            for (const NodeId node : nodes) spent_[node.index] = kIdle;
+            traced_.for_each_row(launch, [&](uint32_t row) {
+                Time& spent = spent_[timings.node[row].index];
+                spent = std::max<Time>(spent, 0) + timings.duration[row];
+            });
+            for (const auto& [sums, group] : groups) {
+                Time sum = kIdle;
+                for (const NodeId node : group) {
+                    if (spent_[node.index] != kIdle) sum = std::max<Time>(sum, 0) + spent_[node.index];
+                }
+                if (sum != kIdle) sums->add(sum, weight);
+            }
+        }
+    }
+
+    const Trace& trace_;
+    const TracedLaunches& traced_;
+    Timing& timing_;
+    std::vector<Time> spent_;  ///< By node, in the launch at hand.
+    std::map<std::tuple<SegmentId, ScopeId, StackId>, Sums*> by_place_;
+    std::map<std::pair<SegmentId, std::string>, Sums> operators_;
+    std::map<ScopeId, Sums> scopes_;
+};
+
+/// Sums the launches and eager work that each range submitted.
+class SubmittingScopes {
+public:
+    SubmittingScopes(const Trace& trace, const Focus& focus) : trace_(trace), focus_(focus) {
+        for (const Range& range : trace.ranges) {
+            if (trace.scopes[range.scope].category == Category::none)
+                ranges_[{range.scope, range.thread}].push_back({range.start});
+        }
+    }
+
+    void add_to(Timing& timing) {
+        if (ranges_.empty()) return;
+        for (auto& [key, runs] : ranges_) std::ranges::sort(runs, {}, &Run::start);
+        for (const Launch& launch : trace_.launches) {
+            if (focus_.has_work(trace_, launch))
+                add(launch.call, launch.gpu.duration(), !launch.gpu, launch.nodes_timed);
+        }
+        // Estimates keep a range that holds a little eager work from being known only by its traced runs.
+        const std::vector<Time> eager = estimate_eager_work(trace_);
+        for (const WorkId id : trace_.work.ids()) {
+            const Work& work = trace_.work[id];
+            if (focus_.has_work(trace_, work))
+                add(work.call, eager[id.index], !work.gpu && eager[id.index] == 0, false);
+        }
+        std::map<ScopeId, Samples> samples;
+        for (const auto& [key, runs] : ranges_) {
+            for (const Run& run : runs) {
+                if (!run.used) continue;
+                run.unknown ? samples[key.first].add_untimed() : samples[key.first].add(run.sum, run.traced);
+            }
+        }
+        for (auto& [scope, runs] : samples) {
+            if (const Times times = runs.best()) timing.scopes.push_back({scope, false, times});
+        }
+    }
+
+private:
+    struct Run {
+        Time start = 0;
+        Time sum = 0;
+        bool used = false;
+        bool unknown = false;
+        bool traced = false;
+    };
+
+    void add(const Call& call, Time duration, bool unknown, bool traced) {
+        if (in_warm_up(trace_, call)) return;
+        for_each_plain_scope(trace_, call.scope, [&](ScopeId scope) {
+            const auto runs = ranges_.find({scope, call.thread});
+            if (runs == ranges_.end()) return;
+            const auto next = std::ranges::upper_bound(runs->second, call.start, {}, &Run::start);
+            if (next == runs->second.begin()) return;
+            Run& run = *std::prev(next);
+            run = {run.start, run.sum + duration, true, run.unknown || unknown, run.traced || traced};
+        });
+    }
+
+    const Trace& trace_;
+    Focus focus_;
+    std::map<std::pair<ScopeId, ThreadId>, std::vector<Run>> ranges_;
+};
+
+}  // namespace
+
+void time_named_work(const TracedLaunches& traced, const std::vector<EagerRun>& eager, Timing& timing) {
+    OperatorsAndCapturedScopes named(traced, timing);
+    named.add_launches();
+    named.add_eager_runs(eager);
+    named.finish();
+    SubmittingScopes(traced.trace, traced.focus).add_to(timing);
+}
+
+}  // namespace graphlens::core

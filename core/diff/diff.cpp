@@ -1,0 +1,102 @@
+#include "core/diff/diff.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace graphlens::core {
+namespace {
+
+using Verdict = TimeChange::Verdict;
+
+constexpr uint64_t kLeastRuns = 5;
+
+/// Two processes that run the same program differ by this much, however steady each one is.
+constexpr double kNoiseShare = 0.03;
+constexpr Time kNoiseTime = 500;
+
+/// If only one side has untraced runs, the traced ones of both are compared.
+TimeChange compare_alike(const Times& before, const Times& before_traced, const Times& after,
+                         const Times& after_traced) {
+    const TimeChange best = compare_times(before, after);
+    if (best.verdict != Verdict::unknown) return best;
+    const TimeChange traced = compare_times(before_traced, after_traced);
+    return traced.verdict != Verdict::unknown ? traced : best;
+}
+
+Round slowest_round(const Trace& trace) {
+    const std::vector<Round> rounds = find_rounds(trace);
+    return rounds.empty()
+               ? Round{}
+               : std::ranges::max(rounds, {}, [](const Round& round) { return round.times.median; });
+}
+
+}  // namespace
+
+std::string_view verdict_name(Verdict verdict) {
+    constexpr std::array<std::string_view, 4> kNames = {"unknown", "same", "faster", "slower"};
+    return kNames.at(static_cast<size_t>(verdict));
+}
+
+TimeChange compare_times(const Times& before, const Times& after) {
+    TimeChange result{before, after};
+    if (std::min(before.count, after.count) < kLeastRuns || before.traced != after.traced) return result;
+    const Time noise =
+        std::max(kNoiseTime, static_cast<Time>(kNoiseShare * static_cast<double>(before.median)));
+    const bool apart = after.low > before.high || before.low > after.high;
+    const Time change = after.median - before.median;
+    result.verdict = !apart || std::abs(change) <= noise ? Verdict::same
+                     : change > 0                        ? Verdict::slower
+                                                         : Verdict::faster;
+    return result;
+}
+
+bool GraphDiff::changed() const {
+    return !graphs.both() || std::ranges::any_of(nodes, [](const NodeDiff& node) {
+        return std::ranges::any_of(node.changes,
+                                   [](const Change& change) { return change.kind != Change::Kind::opaque; });
+    });
+}
+
+bool Diff::changed() const { return std::ranges::any_of(graphs, &GraphDiff::changed); }
+
+bool Diff::slower_than(double threshold) const {
+    const auto slower = [&](const TimeChange& time) {
+        return time.verdict == Verdict::slower && time.change() > threshold;
+    };
+    return slower(round) || std::ranges::any_of(graphs, slower, &GraphDiff::time);
+}
+
+bool Diff::times_compared() const {
+    const auto compared = [](const TimeChange& time) { return time.verdict != Verdict::unknown; };
+    return compared(round) || std::ranges::any_of(graphs, compared, &GraphDiff::time);
+}
+
+GraphDiff diff_graphs(const Trace& before_trace, const Timing& before_timing, const Trace& after_trace,
+                      const Timing& after_timing, Match<GraphId> graphs) {
+    GraphDiff diff{graphs};
+    const auto times = [](const std::vector<Times>& rows, auto id) { return id ? rows[id.index] : Times{}; };
+    diff.time = compare_alike(
+        times(before_timing.graphs, graphs.before), times(before_timing.traced_graphs, graphs.before),
+        times(after_timing.graphs, graphs.after), times(after_timing.traced_graphs, graphs.after));
+    if (graphs.both()) diff.nodes = diff_nodes(before_trace, graphs.before, after_trace, graphs.after);
+    for (const NodeDiff& node : diff.nodes)
+        diff.node_times.push_back(compare_times(times(before_timing.nodes, node.nodes.before),
+                                                times(after_timing.nodes, node.nodes.after)));
+    return diff;
+}
+
+Diff diff_traces(const Trace& before, const Trace& after) {
+    const Timing old_timing = analyze_timing(before);
+    const Timing new_timing = analyze_timing(after);
+    const Round old_round = slowest_round(before);
+    const Round new_round = slowest_round(after);
+    Diff diff{.round = compare_alike(old_round.times, old_round.traced, new_round.times, new_round.traced),
+              .share_in_graphs = {gpu_use(before, old_timing).share_in_graphs(),
+                                  gpu_use(after, new_timing).share_in_graphs()},
+              .segments = {before.segments.size(), after.segments.size()}};
+    for (const Match<GraphId>& match : match_graphs(before, after))
+        diff.graphs.push_back(diff_graphs(before, old_timing, after, new_timing, match));
+    return diff;
+}
+
+}  // namespace graphlens::core
