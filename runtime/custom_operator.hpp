@@ -27,6 +27,7 @@ struct GpuOperator {
 
     std::function<std::vector<TensorType>(const Node& node, const std::vector<TensorType>& inputs)> infer;
     /// When capturable, it is called once for each capture and never for a replay or for warm-up.
+    /// In the body of an If or a loop, a trial capture comes first.
     std::function<void(const Call&)> submit;
     /// Optional: one-time set-up that a capture forbids, such as creating a library handle.
     std::function<void(const Call&)> prepare;

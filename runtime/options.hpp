@@ -30,6 +30,12 @@ struct Options {
     bool eager = false;   ///< Run the same plan without graphs.
     bool verify = false;  ///< Run each stage both ways, and throw VerifyError where they differ.
     bool fuse = true;
+    /// Small convolutions and products, and attention, run as kernels of our own. Otherwise all go to the
+    /// libraries.
+    bool own_kernels = true;
+    /// A kernel starts, and fetches its weights, while the one before it still runs. Traces show them
+    /// overlapping.
+    bool overlap_kernels = true;
 
     int64_t expected_runs = 1000;  ///< A graph is built only if this many launches repay it.
     size_t max_graph_steps = 0;    ///< Cuts graphs after this many steps. 0: never.

@@ -7,6 +7,25 @@
 /// The CUDA C++ that is written by hand. NVRTC compiles it, so that the build needs no device compiler.
 namespace graphlens::runtime::device_code {
 
+/// Under programmatic dependent launch a kernel starts early. Until it has called await_inputs(), it may
+/// touch only constants.
+inline constexpr std::string_view kOverlap = R"(
+__device__ __forceinline__ void await_inputs() {
+#if __CUDA_ARCH__ >= 900
+#ifdef GL_EARLY
+    asm volatile("griddepcontrol.launch_dependents;\ngriddepcontrol.wait;" ::: "memory");
+#else
+    asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+#endif
+}
+// Brings a constant into the L2 cache: each thread of the grid asks for its share of the lines.
+template <unsigned lines, unsigned threads> __device__ __forceinline__ void prefetch(const void* constant) {
+    for (unsigned line = blockIdx.x * blockDim.x + threadIdx.x; line < lines; line += threads)
+        asm volatile("prefetch.global.L2 [%0];" :: "l"(static_cast<const char*>(constant) + line * 128));
+}
+)";
+
 /// Storage types and the operations of runtime/ir/arithmetic.hpp that C++ lacks or leaves undefined.
 inline constexpr std::string_view kPrelude = R"(
 using i64 = long long;
@@ -28,6 +47,7 @@ struct BFloat {
     INLINE operator float() const { return __uint_as_float(unsigned(bits) << 16); }
 };
 template <class To, class From> INLINE To bits_as(From x) { To y; memcpy(&y, &x, sizeof y); return y; }
+template <class T> INLINE const T* aligned(const T* p) { return (const T*)__builtin_assume_aligned(p, 8 * sizeof(T)); }
 template <class T> INLINE T least(T a, T b) { return a < b || a != a ? a : b; }
 template <class T> INLINE T most(T a, T b) { return a > b || a != a ? a : b; }
 template <class T> INLINE bool negates(T b) { return T(-1) < T(0) && b == T(-1); }
@@ -44,7 +64,7 @@ template <class T> INLINE T raise(T base, T exponent) {
 template <class T> INLINE i64 saturate_signed(T x) { return x != x ? 0 : i64(x); }
 template <class T> INLINE u64 saturate_unsigned(T x) { return x != x ? 0 : u64(x); }
 
-// Every one of the lanes gets the same total.
+// Every one of the lanes gets the same total. Each reduction has its own Combine, and so its own `totals`.
 template <int lanes, class T, class Combine> INLINE T across_lanes(T x, Combine combine) {
     for (int gap = 16; gap > 0; gap /= 2) x = combine(x, T(__shfl_xor_sync(~0u, +x, gap)));
     if constexpr (lanes > 32) {
@@ -53,7 +73,6 @@ template <int lanes, class T, class Combine> INLINE T across_lanes(T x, Combine 
         __syncthreads();
         x = totals[0];
         for (int warp = 1; warp < lanes / 32; ++warp) x = combine(x, totals[warp]);
-        __syncthreads();
     }
     return x;
 }
@@ -91,6 +110,7 @@ inline constexpr std::string_view kCopy = R"(
 namespace graphlens {
 struct Copies { struct { const char* from; char* to; unsigned long long bytes; } copies[16]; };
 __global__ void copy_tensors(const __grid_constant__ Copies all) {
+    await_inputs();
     const auto [from, to, bytes] = all.copies[blockIdx.y];
     const size_t first = size_t(blockIdx.x) * blockDim.x + threadIdx.x, step = size_t(gridDim.x) * blockDim.x;
     const size_t vectors = (size_t(from) | size_t(to)) % 16 == 0 ? bytes / 16 : 0;

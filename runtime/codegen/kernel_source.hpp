@@ -13,10 +13,12 @@ struct KernelSource {
     std::vector<Value> inputs;
     unsigned blocks = 1;
     unsigned threads = 1;
+    unsigned shared_bytes = 0;
 };
 
 /// The kernel is named after the types of `origins`. No other text of the model reaches the source.
 KernelSource generate_kernel(const Kernel& kernel, const ValueInfo& output,
                              const std::vector<const Node*>& origins);
+KernelSource generate_kernel(const TensorCoreKernel& kernel, const std::vector<const Node*>& origins);
 
 }  // namespace graphlens::runtime

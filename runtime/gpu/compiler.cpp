@@ -10,7 +10,9 @@ namespace graphlens::runtime {
 
 std::string compile_cuda(const std::string& source, int architecture) {
     const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-    const std::array options{target.c_str(), "--std=c++17", "--disable-warnings"};
+    const std::array options{target.c_str(), "--std=c++17", "--disable-warnings",
+                             "--device-as-default-execution-space",
+                             getenv("GL_EARLY") ? "-DGL_EARLY" : "-DGL_LATE"};
     nvrtcProgram program = nullptr;
     nvrtcResult status = nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
     if (status == NVRTC_SUCCESS) status = nvrtcCompileProgram(program, options.size(), options.data());
@@ -30,7 +32,8 @@ std::string compiler_identity(int architecture) {
     int major = 0;
     int minor = 0;
     nvrtcVersion(&major, &minor);
-    return fmt::format("graphlens {} NVRTC {}.{} sm_{}", GRAPHLENS_VERSION, major, minor, architecture);
+    return fmt::format("graphlens {} NVRTC {}.{} sm_{}", getenv("GL_EARLY") ? "early" : GRAPHLENS_VERSION,
+                       major, minor, architecture);
 }
 
 }  // namespace graphlens::runtime

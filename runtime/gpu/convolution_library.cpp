@@ -85,7 +85,7 @@ private:
 
     std::string objection_to(const Engine& engine) const {
         const auto has = [&](Note note) { return engine.notes.contains(note); };
-        if (has(Note::nondeterministic) && !policy_.allow_nondeterministic) return "not deterministic";
+        if (has(Note::nondeterministic) && !policy_.allow_nondeterministic) return "is not deterministic";
         if (has(Note::reduced_precision) && !policy_.allow_reduced_precision_reduction)
             return "reduces in a lower precision";
         if (has(Note::down_converts) && !policy_.allow_down_converted_inputs)

@@ -2,6 +2,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/support/error.hpp"
@@ -82,6 +83,18 @@ std::unique_lock<std::recursive_mutex> exclude_captures() {
     return std::unique_lock(mutex);
 }
 
+std::shared_ptr<void> HandlePool::borrow(void* (*create)()) {
+    int device = 0;
+    check(cudaGetDevice(&device), "finding the GPU");
+    const auto give_back = [this, device](void* handle) {
+        const std::scoped_lock lock(mutex_);
+        idle_.emplace(device, handle);
+    };
+    const std::scoped_lock lock(mutex_);
+    const auto idle = idle_.extract(device);
+    return {idle ? idle.mapped() : create(), give_back};
+}
+
 Capture::Capture(cudaStream_t stream, cudaGraph_t body) : stream_(stream), owns_graph_(body == nullptr) {
     constexpr cudaStreamCaptureMode kMode = cudaStreamCaptureModeThreadLocal;
     check(owns_graph_ ? cudaStreamBeginCapture(stream, kMode)
@@ -106,6 +119,14 @@ CapturePoint::CapturePoint(cudaStream_t stream) {
     cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
     check(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &nodes, &edges, &count),
           "querying the capture");
+    if (status != cudaStreamCaptureStatusActive) count = 0;
+}
+
+bool CapturePoint::follows_kernels() const {
+    return count > 0 && std::all_of(nodes, nodes + count, [](cudaGraphNode_t node) {
+               cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
+               return cudaGraphNodeGetType(node, &type) == cudaSuccess && type == cudaGraphNodeTypeKernel;
+           });
 }
 
 Annotation::Annotation(annotations::Category category, const std::string& text) {

@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -44,6 +45,18 @@ bool is_capturing(cudaStream_t stream);
 /// users' eager operators), since that breaks a capture on any thread in any mode. Replays never take it.
 std::unique_lock<std::recursive_mutex> exclude_captures();
 
+/// Library handles are lent and never destroyed: destroying one synchronizes the device, which would break a
+/// capture on any thread of the program.
+class HandlePool {
+public:
+    /// One for the current device, made by `create` if none is idle. The pool must outlive it.
+    std::shared_ptr<void> borrow(void* (*create)());
+
+private:
+    std::mutex mutex_;
+    std::multimap<int, void*> idle_;
+};
+
 /// Sets which calls this thread may make while some capture is in progress.
 class CaptureModeScope {
 public:
@@ -79,6 +92,8 @@ private:
 /// The graph that `stream` captures into, and the nodes that its next one will depend on.
 struct CapturePoint {
     explicit CapturePoint(cudaStream_t stream);
+    /// Whether the stream is capturing, and the next node will depend on kernels only.
+    bool follows_kernels() const;
 
     cudaGraph_t graph = nullptr;
     const cudaGraphNode_t* nodes = nullptr;

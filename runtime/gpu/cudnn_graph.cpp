@@ -260,9 +260,12 @@ private:
 };
 
 std::shared_ptr<void> CudnnGraph::make_handle() {
-    cudnnHandle_t handle = nullptr;
-    check_cudnn(cudnnCreate(&handle), "starting cuDNN");
-    return {handle, cudnnDestroy};
+    static auto* const pool = new HandlePool;
+    return pool->borrow([]() -> void* {
+        cudnnHandle_t handle = nullptr;
+        check_cudnn(cudnnCreate(&handle), "starting cuDNN");
+        return handle;
+    });
 }
 
 uint64_t CudnnGraph::library_version() { return cudnnGetVersion(); }
@@ -305,8 +308,11 @@ LibraryLaunch CudnnGraph::build(const Engine& engine) const try {
                                   .setUids(std::ssize(graph->ids), graph->ids.data())
                                   .build();
         check_cudnn(cudnnSetStream(graph->handle, stream), "setting cuDNN's stream");
-        check_cudnn(cudnnBackendExecute(graph->handle, plan->get_raw_desc(), operands.get_raw_desc()),
-                    "a convolution");
+        const cudnnStatus_t status =
+            cudnnBackendExecute(graph->handle, plan->get_raw_desc(), operands.get_raw_desc());
+        // The handle outlives the stream.
+        cudnnSetStream(graph->handle, nullptr);
+        check_cudnn(status, "a convolution");
     };
     return {launch, static_cast<size_t>(plan->getWorkspaceSize())};
 } catch (fe::cudnnException& error) {

@@ -9,6 +9,19 @@ namespace graphlens::runtime {
 
 using annotations::Category;
 
+namespace {
+
+constexpr int kMostAttempts = 3;
+
+bool has_custom_call(std::span<const Step> steps) {
+    bool found = false;
+    for_each_step(
+        steps, [&](const Step& step) { found = found || std::holds_alternative<CustomCall>(step.action); });
+    return found;
+}
+
+}  // namespace
+
 LoadedStage::LoadedStage(std::shared_ptr<const Stage> stage, Workshop& workshop)
     : stage_(std::move(stage)), workshop_(workshop), program_(std::make_unique<Program>(*stage_, workshop)) {
     std::vector<Segment> segments = stage_->segments;
@@ -37,12 +50,16 @@ void LoadedStage::capture(size_t position) {
     size_t step = segment.begin;
     try {
         const Annotation annotation(Category::graph_segment, piece.label);
+        for (; step < segment.end; ++step) program_->rehearse(step);
+        step = segment.begin;
         Capture capture(workshop_.stream());
         for (; step < segment.end; ++step) program_->submit(step, {workshop_.stream(), true});
         piece.graph = capture.finish();
         piece.executable = instantiate(piece.graph.get());
         workshop_.shared.record([](Statistics& statistics) { ++statistics.captures; });
     } catch (const std::exception& error) {
+        // The runtime's own steps break no capture, but a device-wide wait on another thread does.
+        if (!has_custom_call(stage_->steps_of(segment)) && ++piece.failures < kMostAttempts) return;
         // A failure at the end, such as a stream left unjoined, names no step. Halving finds it.
         if (step == segment.end && segment.end - segment.begin > 1) {
             replace_piece(position, 1, halve(segment));
@@ -67,7 +84,7 @@ void LoadedStage::capture_all() {
 }
 
 void LoadedStage::launch_all(cudaStream_t stream) {
-    for (const auto& [segment, label, graph, executable] : pieces_) {
+    for (const auto& [segment, label, graph, executable, failures] : pieces_) {
         const Annotation annotation(segment.is_graph ? Category::graph_segment : Category::eager_segment,
                                     label);
         if (!segment.is_graph) {
@@ -121,6 +138,7 @@ void LoadedStage::join_capture(cudaStream_t stream) const {
         if (obstacle.empty()) obstacle = step.why_not_capturable();
     if (!obstacle.empty()) throw InputError("the model cannot be captured into one graph: {}", obstacle);
     const auto lock = exclude_captures();
+    for (size_t step = 0; step < stage_->steps.size(); ++step) program_->rehearse(step);
     for (size_t step = 0; step < stage_->steps.size(); ++step) program_->submit(step, {stream, true});
 }
 

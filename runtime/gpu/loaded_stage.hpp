@@ -26,6 +26,7 @@ private:
         std::string label;
         OwnedGraph graph;  ///< Kept for its nodes, which name what to patch.
         OwnedExecutable executable;
+        int failures = 0;
     };
 
     void replace_piece(size_t position, size_t count, const std::vector<Segment>& segments);

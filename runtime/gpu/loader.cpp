@@ -11,8 +11,16 @@ void KernelLaunch::operator()(cudaStream_t stream) const {
     std::vector<void*> arguments;
     arguments.reserve(addresses.size());
     for (void* const& address : addresses) arguments.push_back(const_cast<void**>(&address));
-    check(cudaLaunchKernel(kernel->function, blocks, threads, arguments.data(), 0, stream),
-          "launching a kernel");
+    (*this)(stream, arguments.data());
+}
+
+void KernelLaunch::operator()(cudaStream_t stream, void** arguments) const {
+    cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t launch{
+        blocks, threads, shared_bytes,
+        stream, &early,  overlaps && CapturePoint(stream).follows_kernels() ? 1U : 0U};
+    check(cudaLaunchKernelExC(&launch, kernel->function, arguments), "launching a kernel");
 }
 
 Loader::Loader(SharedState& shared) : shared_(shared) {
@@ -21,17 +29,18 @@ Loader::Loader(SharedState& shared) : shared_(shared) {
     std::erase_if(shared.weights, is_gone);
 }
 
-std::shared_ptr<CompiledKernel> Loader::request_kernel(std::string_view source) {
+std::shared_ptr<CompiledKernel> Loader::request_kernel(std::string_view source, unsigned shared_bytes) {
     std::weak_ptr<CompiledKernel>& known = shared_.kernels[Digest::of(source)];
     if (known.expired()) {
-        kernels_.push_back({std::string(source), std::make_shared<CompiledKernel>()});
+        kernels_.push_back({std::string(source), std::make_shared<CompiledKernel>(), shared_bytes});
         known = kernels_.back().kernel;
     }
     return known.lock();
 }
 
 KernelLaunch Loader::request_launch(const KernelSource& source, void* output, const AddressOf& address_of) {
-    KernelLaunch launch{request_kernel(source.text), source.blocks, source.threads};
+    KernelLaunch launch{request_kernel(source.text, source.shared_bytes), source.blocks, source.threads,
+                        source.shared_bytes, overlaps_kernels()};
     for (const Value& input : source.inputs) launch.addresses.push_back(address_of(input));
     launch.addresses.push_back(output);
     return launch;
@@ -89,6 +98,15 @@ void Loader::compile_kernels() {
         // Forces the lazy load now, so that it does not happen in a capture or a timed run.
         cudaFuncAttributes attributes{};
         check(cudaFuncGetAttributes(&attributes, kernel.function), "loading a kernel");
+        check(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   kernels_[i].shared_bytes),
+              "loading a kernel");
+        // Two kernels run side by side only if they split the L1 cache alike.
+        if (getenv("GL_CARVE") == nullptr || atoi(getenv("GL_CARVE")) >= 0)
+            if (overlaps_kernels())
+                check(cudaFuncSetAttribute(kernel.function, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                           getenv("GL_CARVE") ? atoi(getenv("GL_CARVE")) : 70),
+                      "loading a kernel");
     }
 }
 

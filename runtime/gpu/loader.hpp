@@ -8,11 +8,15 @@ namespace graphlens::runtime {
 /// A generated kernel with its arguments.
 struct KernelLaunch {
     std::shared_ptr<CompiledKernel> kernel;
-    unsigned blocks = 1;
+    dim3 blocks;
     unsigned threads = 1;
+    unsigned shared_bytes = 0;
+    bool overlaps = false;
     std::vector<void*> addresses;
 
     void operator()(cudaStream_t stream) const;
+    /// With other arguments than `addresses`.
+    void operator()(cudaStream_t stream, void** arguments) const;
 };
 
 using AddressOf = std::function<void*(const Value&)>;
@@ -23,7 +27,10 @@ class Loader {
 public:
     explicit Loader(SharedState& shared);
 
-    std::shared_ptr<CompiledKernel> request_kernel(std::string_view source);
+    std::shared_ptr<CompiledKernel> request_kernel(std::string_view source, unsigned shared_bytes = 0);
+    bool overlaps_kernels() const {
+        return shared_.options().overlap_kernels && shared_.architecture >= kHopper;
+    }
     KernelLaunch request_launch(const KernelSource& source, void* output, const AddressOf& address_of);
     std::shared_ptr<DeviceMemory> request_weight(const Value& constant);
     /// What was requested is usable once this returns.
@@ -33,6 +40,7 @@ private:
     struct PendingKernel {
         std::string source;
         std::shared_ptr<CompiledKernel> kernel;
+        unsigned shared_bytes = 0;
     };
     struct PendingWeight {
         Value constant;

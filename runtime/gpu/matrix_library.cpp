@@ -117,9 +117,12 @@ struct Product {
 }  // namespace
 
 MatrixLibrary::MatrixLibrary(Precision precision) : precision_(precision) {
-    cublasLtHandle_t handle = nullptr;
-    check_blas(cublasLtCreate(&handle), "starting cuBLASLt");
-    handle_.reset(handle, cublasLtDestroy);
+    static auto* const pool = new HandlePool;
+    handle_ = pool->borrow([]() -> void* {
+        cublasLtHandle_t handle = nullptr;
+        check_blas(cublasLtCreate(&handle), "starting cuBLASLt");
+        return handle;
+    });
 }
 
 std::optional<LibraryLaunch> MatrixLibrary::prepare(const MatrixProduct& product,

@@ -47,6 +47,8 @@ std::vector<Program::Command> Program::prepare(const Block& block) {
     for (const Step& step : block) {
         Command command{step.label()};
         if (const auto* kernel = std::get_if<Kernel>(&step.action)) command.action = prepare(*kernel, step);
+        if (const auto* kernel = std::get_if<TensorCoreKernel>(&step.action))
+            command.action = prepare(generate_kernel(*kernel, step.origins), kernel->finish().output);
         if (const auto* call = std::get_if<LibraryCall>(&step.action)) command.action = prepare(*call, step);
         if (const auto* call = std::get_if<CustomCall>(&step.action)) command.action = prepare(*call);
         if (const auto* conditional = std::get_if<Conditional>(&step.action))
@@ -57,15 +59,20 @@ std::vector<Program::Command> Program::prepare(const Block& block) {
                 kernels->submit(target.stream, target.capturing);
             };
         }
+        if (std::holds_alternative<CustomCall>(step.action)) custom_commands_[&step] = command;
         commands.push_back(std::move(command));
     }
     return commands;
 }
 
 Program::Action Program::prepare(const Kernel& kernel, const Step& step) {
-    const KernelSource source = generate_kernel(kernel, *kernel.output, step.origins);
-    return [launch = loader_->request_launch(source, address_of(kernel.output), addresses_)](
-               const Target& target) { launch(target.stream); };
+    return prepare(generate_kernel(kernel, *kernel.output, step.origins), kernel.output);
+}
+
+Program::Action Program::prepare(const KernelSource& source, const Value& output) {
+    return [launch = loader_->request_launch(source, address_of(output), addresses_)](const Target& target) {
+        launch(target.stream);
+    };
 }
 
 Program::Action Program::prepare(const LibraryCall& call, const Step& step) {
@@ -176,6 +183,15 @@ void Program::submit(const Command& command, const Target& target) {
     const Annotation annotation(Category::op, command.label);
     command.action(target);
     if (target.capturing && !is_capturing(target.stream)) throw MachineError("it ended the capture");
+}
+
+void Program::rehearse(size_t step) const {
+    for_each_step(std::span(stage_.steps).subspan(step, 1), [&](const Step& inner) {
+        if (&inner == &stage_.steps[step] || !custom_commands_.contains(&inner)) return;
+        Capture capture(workshop_.stream());
+        submit(custom_commands_.at(&inner), {workshop_.stream(), true});
+        capture.finish();
+    });
 }
 
 void Program::bind(const std::vector<void*>& inputs, const std::vector<void*>& outputs) const {

@@ -19,6 +19,9 @@ public:
     Program(const Stage& stage, Workshop& workshop);
 
     void submit(size_t step, const Target& target) const { submit(commands_[step], target); }
+    /// Captures each custom operator in the step's bodies by itself, and throws if one breaks that capture.
+    /// The driver does not survive a broken capture into a body.
+    void rehearse(size_t step) const;
     /// Empty unless the step is a transfer.
     TransferKernels* transfer_at(size_t step) const { return commands_[step].transfer.get(); }
     void bind(const std::vector<void*>& inputs, const std::vector<void*>& outputs) const;
@@ -37,6 +40,7 @@ private:
     void* address_of(const Value& value);
     std::vector<Command> prepare(const Block& block);
     Action prepare(const Kernel& kernel, const Step& step);
+    Action prepare(const KernelSource& source, const Value& output);
     Action prepare(const LibraryCall& call, const Step& step);
     Action prepare(const CustomCall& call);
     Action prepare(const Conditional& conditional);
@@ -51,6 +55,7 @@ private:
     std::vector<std::shared_ptr<DeviceMemory>> weights_;
     std::shared_ptr<CompiledKernel> set_condition_;
     std::vector<Command> commands_;
+    std::map<const Step*, Command> custom_commands_;
     std::vector<Action> warm_ups_;
     std::vector<void*> exports_;
     size_t workspace_bytes_ = 0;

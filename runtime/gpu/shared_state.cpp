@@ -15,6 +15,7 @@ SharedState::SharedState(ModelDefinition definition, Options chosen)
     check(cudaGetDeviceProperties(&properties, device), "querying the GPU");
     architecture = 10 * properties.major + properties.minor;
     device_name = properties.name;
+    planner.target(architecture);
 }
 
 void SharedState::record(const std::function<void(Statistics&)>& change) {

@@ -25,7 +25,7 @@ struct SharedState {
     void record(const std::function<void(Statistics&)>& change);
     Statistics statistics();
 
-    const Planner planner;
+    Planner planner;
     const Errata errata;
     const DiskCache disk;
     int device = 0;

@@ -13,7 +13,9 @@ constexpr size_t kMostCopyBlocks = 1024;
 }  // namespace
 
 TransferKernels::TransferKernels(const Transfer& transfer, Loader& loader, const AddressOf& address_of)
-    : transfer_(transfer), kernel_(loader.request_kernel(device_code::kCopy)) {
+    : transfer_(transfer),
+      kernel_(loader.request_kernel(std::string(device_code::kOverlap).append(device_code::kCopy))),
+      overlaps_(loader.overlaps_kernels()) {
     for (const Value& value : transfer.values) {
         if (batches_.empty() || batches_.back().grid.y == kBatchSize) batches_.emplace_back();
         Batch& batch = batches_.back();
@@ -37,8 +39,7 @@ void TransferKernels::bind(const std::vector<void*>& outside) {
 void TransferKernels::submit(cudaStream_t stream, bool capturing) {
     for (Batch& batch : batches_) {
         void* argument = &batch.copies;
-        check(cudaLaunchKernel(kernel_->function, batch.grid, kCopyThreads, &argument, 0, stream),
-              "copying tensors");
+        KernelLaunch{kernel_, batch.grid, kCopyThreads, 0, overlaps_}(stream, &argument);
         if (capturing) batch.node = CapturePoint(stream).nodes[0];
     }
 }

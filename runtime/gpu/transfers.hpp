@@ -27,6 +27,7 @@ private:
 
     const Transfer& transfer_;
     std::shared_ptr<CompiledKernel> kernel_;
+    bool overlaps_;
     std::vector<Batch> batches_;
 };
 

@@ -34,9 +34,9 @@ private:
     }
 
     void store(void* destination) const {
-        if (nest_.guard && results_[*nest_.guard].integer == 0) return;
-        const int64_t offset = results_[nest_.offset].integer;
-        Scalar element = results_[nest_.element];
+        if (nest_.guard() && results_[*nest_.guard()].integer == 0) return;
+        const int64_t offset = results_[nest_.offset()].integer;
+        Scalar element = results_[nest_.element()];
         if (nest_.combine) {
             element = apply(*nest_.combine, arithmetic_type(nest_.storage),
                             read_element(destination, nest_.storage, offset), element);

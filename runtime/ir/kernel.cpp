@@ -46,6 +46,12 @@ Expr offset_in(const ValueInfo& value, const Index& index) {
     return offset;
 }
 
+std::vector<Expr> with_fetches(std::vector<Expr> roots) {
+    return rewrite(std::move(roots), [](const Expr& expr) {
+        return expr->op == Op::load ? fetch(expr->source, offset_in(*expr->source, expr->operands)) : expr;
+    });
+}
+
 std::vector<Expr> Kernel::expressions() const {
     std::vector<Expr> all{element};
     if (scatter) {

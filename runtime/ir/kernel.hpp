@@ -37,6 +37,9 @@ std::vector<Expr> substitute(std::vector<Expr> roots, const Index& variables, co
 /// Where an element lies in the memory of `value`.
 Expr offset_in(const ValueInfo& value, const Index& index);
 
+/// With each load turned into a fetch from its offset.
+std::vector<Expr> with_fetches(std::vector<Expr> roots);
+
 /// Reductions that use no other reduction's variable, so that a kernel evaluates each once for a row.
 std::vector<Expr> outer_reductions(const Kernel& kernel);
 

@@ -40,8 +40,7 @@ public:
         } else {
             for (const Expr& operand : expr->operands) instruction.operands.push_back(place(operand));
         }
-        if (expr->source && std::ranges::count(nest_.sources, expr->source) == 0)
-            nest_.sources.push_back(expr->source);
+
         nest_.loops[open_[depth].loop].body.push_back(nest_.instructions.size());
         nest_.instructions.push_back(std::move(instruction));
         return open_[depth].placed[expr->digest] = nest_.instructions.size() - 1;
@@ -80,11 +79,19 @@ int64_t choose_lanes(const KernelCost& cost, int64_t elements) {
 
 }  // namespace
 
+LoopNest make_loop_nest(const Expr& row, const Expr& column, const std::vector<Expr>& results) {
+    LoopNest nest;
+    Scheduler scheduler(nest);
+    scheduler.open_loop(row);
+    scheduler.open_loop(column);
+    for (const Expr& result : with_fetches(results)) nest.results.push_back(scheduler.place(result));
+    return nest;
+}
+
 LoopNest make_loop_nest(const Kernel& kernel, const ValueInfo& output) {
-    LoopNest nest{.combine = kernel.combine, .storage = output.format.storage};
     int64_t elements = 1;
     for (const Expr& variable : kernel.domain) elements *= extent_of(variable);
-    nest.lanes = choose_lanes(cost_of(kernel), elements);
+    const int64_t lanes = choose_lanes(cost_of(kernel), elements);
 
     // Neighbouring threads write neighbouring elements.
     Shape order(kernel.domain.size());
@@ -96,22 +103,20 @@ LoopNest make_loop_nest(const Kernel& kernel, const ValueInfo& output) {
     for (const int64_t axis : order) {
         const Expr& variable = kernel.domain[axis];
         const auto uses = [&](const Expr& reduction) { return reduction.depends_on(variable); };
-        FlatRange& range = nest.lanes == 1 || std::ranges::any_of(shared, uses) ? rows : columns;
+        FlatRange& range = lanes == 1 || std::ranges::any_of(shared, uses) ? rows : columns;
         range.variables.push_back(variable);
         range.extents.push_back(extent_of(variable));
     }
 
     std::vector<Expr> roots{kernel.element, offset_in(output, kernel.scatter.value_or(kernel.domain))};
     if (kernel.scatter) roots.push_back(kernel.guard);
-    roots = rewrite(roots, [](const Expr& expr) {
-        return expr->op == Op::load ? fetch(expr->source, offset_in(*expr->source, expr->operands)) : expr;
-    });
-    Scheduler scheduler(nest);
-    scheduler.open_loop(rows.count_with_one(roots));
-    scheduler.open_loop(columns.count_with_one(roots));
-    nest.element = scheduler.place(roots[0]);
-    nest.offset = scheduler.place(roots[1]);
-    if (kernel.scatter) nest.guard = scheduler.place(roots[2]);
+    roots = with_fetches(std::move(roots));
+    const Expr row = rows.count_with_one(roots);
+    const Expr column = columns.count_with_one(roots);
+    LoopNest nest = make_loop_nest(row, column, roots);
+    nest.combine = kernel.combine;
+    nest.storage = output.format.storage;
+    nest.lanes = lanes;
     return nest;
 }
 

@@ -25,19 +25,24 @@ struct LoopNest {
 
     std::vector<Instruction> instructions;
     std::vector<Loop> loops;
-    std::vector<Value> sources;
 
-    // What is stored for each column.
-    size_t element = 0;
-    size_t offset = 0;
-    std::optional<size_t> guard;
+    /// The instructions wanted for each column. For a kernel: its element, its offset and, to scatter, its
+    /// guard.
+    std::vector<size_t> results;
     std::optional<Op> combine;
     DataType storage = DataType::f32;
+
+    size_t element() const { return results[0]; }
+    size_t offset() const { return results[1]; }
+    std::optional<size_t> guard() const {
+        return results.size() > 2 ? std::optional(results[2]) : std::nullopt;
+    }
 
     /// How many threads share a row on the GPU.
     int64_t lanes = 1;
 };
 
+LoopNest make_loop_nest(const Expr& row, const Expr& column, const std::vector<Expr>& results);
 LoopNest make_loop_nest(const Kernel& kernel, const ValueInfo& output);
 
 }  // namespace graphlens::runtime

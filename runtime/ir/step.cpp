@@ -26,7 +26,41 @@ std::vector<Value> operands_of(const LibraryCall& call) {
     return values;
 }
 
+std::vector<Value> operands_of(const TensorCoreKernel& kernel) {
+    std::vector<Value> values;
+    for (const Kernel& part : kernel.definition) append(values, part.sources());
+    for (const Kernel& part : kernel.definition) std::erase(values, part.output);
+    return values;
+}
+
 }  // namespace
+
+// Both follow the layouts in codegen/tensor_core_code.hpp.
+int64_t Tiling::shared_bytes(int64_t k) const {
+    const int64_t weights = 2 * columns() * kDepth * depth_warps * chunks(k);
+    const int64_t partial_sums = 4 * depth_warps * rows() * (columns() | 8);
+    return std::max(weights, partial_sums) + (splits > 1 ? 4 * rows() * columns() : 0);
+}
+
+int64_t FusedAttention::shared_bytes() const {
+    const int64_t length = divide_up(scoring.n, 16) * 16;
+    return 2 * length * (mixing.n | 8) + 16 * 6 * (length + 8) +
+           16 * 2 * (divide_up(scoring.k, 32) * 32 | 32);
+}
+
+MatrixProduct as_matrix_product(const Contraction& problem) {
+    const auto* convolution = std::get_if<Convolution>(&problem);
+    if (convolution == nullptr) return std::get<MatrixProduct>(problem);
+    const int64_t filters = convolution->w->shape[0];
+    return {convolution->x,
+            convolution->w,
+            1,
+            convolution->y->size() / filters,
+            filters,
+            convolution->w->size() / filters,
+            false,
+            true};
+}
 
 std::string Step::label() const {
     if (const auto* transfer = std::get_if<Transfer>(&action))
@@ -39,6 +73,7 @@ std::string Step::label() const {
 std::vector<Value> Step::reads() const {
     if (const auto* kernel = std::get_if<Kernel>(&action)) return kernel->sources();
     if (const auto* call = std::get_if<LibraryCall>(&action)) return operands_of(*call);
+    if (const auto* kernel = std::get_if<TensorCoreKernel>(&action)) return operands_of(*kernel);
     if (const auto* call = std::get_if<CustomCall>(&action)) return call->inputs;
     if (const auto* transfer = std::get_if<Transfer>(&action))
         return transfer->inward ? std::vector<Value>{} : transfer->values;
@@ -52,6 +87,7 @@ std::vector<Value> Step::reads() const {
 std::vector<Value> Step::writes() const {
     if (const auto* kernel = std::get_if<Kernel>(&action)) return {kernel->output};
     if (const auto* call = std::get_if<LibraryCall>(&action)) return {call->output()};
+    if (const auto* kernel = std::get_if<TensorCoreKernel>(&action)) return {kernel->finish().output};
     if (const auto* call = std::get_if<CustomCall>(&action)) return call->outputs;
     if (const auto* transfer = std::get_if<Transfer>(&action))
         return transfer->inward ? transfer->values : std::vector<Value>{};

@@ -44,14 +44,69 @@ struct Epilogue {
     bool relu = false;
 };
 
+using Contraction = std::variant<Convolution, MatrixProduct>;
+
 /// Work for cuDNN or cuBLASLt. The definitions run instead for any part that the library declines.
 struct LibraryCall {
-    std::variant<Convolution, MatrixProduct> problem;
+    Contraction problem;
     Kernel definition;
     std::optional<Epilogue> epilogue;
 
     const Value& output() const { return epilogue ? epilogue->definition.output : definition.output; }
 };
+
+/// How an m x k by k x n product is dealt out to warps, in units of one tensor-core instruction.
+struct Tiling {
+    static constexpr int64_t kRows = 16;
+    static constexpr int64_t kColumns = 8;
+    static constexpr int64_t kDepth = 32;  ///< Two instructions, fed by one 16-byte load in each lane.
+
+    int64_t row_tiles = 1;     ///< Of each warp.
+    int64_t column_tiles = 1;  ///< Of each warp, and so of its block.
+    int64_t row_warps = 1;
+    int64_t depth_warps = 1;  ///< Warps that share k.
+    int64_t splits = 1;       ///< Blocks that share k, as a cluster.
+
+    int64_t rows() const { return kRows * row_tiles * row_warps; }
+    int64_t columns() const { return kColumns * column_tiles; }
+    int64_t threads() const { return 32 * row_warps * depth_warps; }
+    /// How many times kDepth each warp covers.
+    int64_t chunks(int64_t k) const { return divide_up(k, kDepth * depth_warps * splits); }
+    int64_t blocks(int64_t m, int64_t n) const {
+        return divide_up(m, rows()) * divide_up(n, columns()) * splits;
+    }
+    int64_t shared_bytes(int64_t k) const;
+};
+
+/// A convolution or matrix product with constant weights. Defined by two kernels: the sums, and their finish.
+struct TiledProduct {
+    Contraction problem;
+    Tiling tiling;
+};
+
+/// weigh(Q K') V, for any `weigh` that works on each row alone. Defined by seven kernels.
+struct FusedAttention {
+    enum Part : uint8_t { queries, keys, values, scores, weights, sums };
+    static constexpr int64_t kThreads = 512;
+
+    MatrixProduct scoring;
+    MatrixProduct mixing;
+
+    int64_t shared_bytes() const;
+};
+
+/// One kernel of our own on the tensor cores, where launching a library's would take longer than the work.
+struct TensorCoreKernel {
+    std::variant<TiledProduct, FusedAttention> form;
+    /// What it computes. Only the last, the finish, writes to memory: it scatters from the index of the sums.
+    std::vector<Kernel> definition;
+
+    const Value& sums() const { return definition[definition.size() - 2].output; }
+    const Kernel& finish() const { return definition.back(); }
+};
+
+/// A forward convolution as the product of its windows and its filters.
+MatrixProduct as_matrix_product(const Contraction& problem);
 
 struct CustomCall {
     const Node* node = nullptr;
@@ -78,7 +133,7 @@ struct Conditional {
 };
 
 struct Step {
-    std::variant<Kernel, LibraryCall, CustomCall, Transfer, Conditional> action;
+    std::variant<Kernel, LibraryCall, TensorCoreKernel, CustomCall, Transfer, Conditional> action;
     std::vector<const Node*> origins;  ///< The ONNX operators whose work it does.
 
     /// "conv1 (Conv) + relu (Relu)".

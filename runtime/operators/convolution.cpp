@@ -179,6 +179,16 @@ void causal_convolution(Operator& op) {
 
 Value convolve(Builder& build, Value x, const Value& w, Window window, const Shape& output, int64_t groups,
                const Expr& filler) {
+    const int64_t spare = (8 - x->shape[1] % 8) % 8;
+    if (groups == 1 && spare > 0 && is_real(x->type) && size_of(build.library_storage(x->type)) == 2 &&
+        x->shape[1] == w->shape[1]) {
+        // Tensor cores read channels 16 bytes at a time.
+        const Shape none(x->rank(), 0);
+        const auto widened = [&](const Value& value) {
+            return padded(build, value, none, with(none, 1, spare), 0);
+        };
+        return convolve(build, widened(x), widened(w), window, output, groups, filler);
+    }
     x = pad_unless_symmetric(build, x, window, filler);
     const Value y = make_value(
         {x->type == DataType::i8 ? DataType::f32 : x->type, joined({x->shape[0], w->shape[0]}, output)});

@@ -14,6 +14,19 @@ Expr matrix_element(const Value& matrices, const Index& batch, const Expr& row, 
     return load_broadcast(matrices, joined(batch, is_transposed ? Index{column, row} : Index{row, column}));
 }
 
+/// Constant weights lie with k innermost. Many 16-bit columns are padded to whole 16 bytes, which tensor
+/// cores need. Empty when `b` is as it should be.
+Value with_rearranged_weights(Builder& build, const Value& a, const Value& b, bool b_transposed) {
+    constexpr int64_t kManyColumns = 4096;
+    if (!b->is_constant() || b->rank() != 2) return {};
+    if (!b_transposed) return matrix_product(build, a, transposed(build, b, {1, 0}), false, true);
+    const int64_t columns = b->shape[0];
+    if (size_of(build.library_storage(b->type)) != 2 || columns < kManyColumns || columns % 8 == 0) return {};
+    const Value wider =
+        matrix_product(build, a, padded(build, b, {0, 0}, {8 - columns % 8, 0}, 0), false, true);
+    return sliced(build, wider, wider->rank() - 1, 0, columns);
+}
+
 void gemm(Operator& op) {
     const bool a_transposed = op.flag("transA") && op.input(0)->rank() > 1;
     Value y = general_product(op.build, op.input(0), op.input(1, 2), a_transposed, op.flag("transB"));
@@ -197,6 +210,7 @@ Value matrix_product(Builder& build, Value a, Value b, bool a_transposed, bool b
         return build.compute(result->tensor_type(), definition);
 
     if (element_count(batch_of(b)) == 1 && !a_transposed) {
+        if (const Value rearranged = with_rearranged_weights(build, a, b, b_transposed)) return rearranged;
         product.m *= element_count(batch);
     } else {
         product.batch = element_count(batch);

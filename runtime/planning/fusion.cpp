@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "runtime/planning/epilogues.hpp"
-#include "runtime/planning/uses.hpp"
+#include "runtime/planning/own_kernels.hpp"
+#include "runtime/planning/parallel_products.hpp"
 
 namespace graphlens::runtime {
 namespace {
@@ -93,10 +94,11 @@ bool defines_value(const Step& step) {
     return kernel != nullptr && !kernel->output->is_variable;
 }
 
-void fuse_block(Block& block, const Values& results) {
+void fuse_block(Block& block, const Values& results, const Planner& planner) {
     for (Step& step : block)
         if (auto* conditional = std::get_if<Conditional>(&step.action))
-            for (Block& body : conditional->bodies) fuse_block(body, {});
+            for (Block& body : conditional->bodies) fuse_block(body, {}, planner);
+    merge_parallel_products(block);
     Uses uses(block, results);
     fuse_epilogues(uses);
     // From the back, so that readers which end up in one kernel count as one.
@@ -105,6 +107,7 @@ void fuse_block(Block& block, const Values& results) {
         inline_into_readers(uses, position);
         if (!uses.is_needed(std::get<Kernel>(block[position].action).output)) uses.remove(position);
     }
+    if (planner.options().own_kernels) choose_own_kernels(uses, planner);
     for (size_t position = 0; position < block.size(); ++position)
         if (!uses.is_removed(position) && defines_value(block[position]))
             share_memory_of_source(uses, position);
@@ -113,10 +116,10 @@ void fuse_block(Block& block, const Values& results) {
 
 }  // namespace
 
-void optimize(Block& steps, const Values& results, bool fuse) {
+void optimize(Block& steps, const Values& results, const Planner& planner) {
     std::set<Value> needed(results.begin(), results.end());
     remove_dead_steps(steps, needed);
-    if (fuse) fuse_block(steps, results);
+    if (planner.options().fuse) fuse_block(steps, results, planner);
 }
 
 }  // namespace graphlens::runtime

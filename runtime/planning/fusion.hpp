@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/ir/builder.hpp"
+#include "runtime/planning/stage.hpp"
 
 namespace graphlens::runtime {
 
-/// Removes steps that `results` do not need and, with `fuse`, merges the rest into as few as pays.
-void optimize(Block& steps, const Values& results, bool fuse);
+/// Removes steps that `results` do not need and, if the options allow, merges the rest into as few as pays.
+void optimize(Block& steps, const Values& results, const Planner& planner);
 
 }  // namespace graphlens::runtime

@@ -42,9 +42,7 @@ Outline::Outline(const Planner& planner, const std::vector<TensorType>& inputs) 
 
 std::optional<std::vector<TensorType>> Outline::follow(Stage first) {
     for (const Stage* stage = &stages_.emplace_back(std::move(first));;) {
-        for (const Segment& segment : stage->segments)
-            parts_.push_back(
-                {segment, std::span(stage->steps).subspan(segment.begin, segment.end - segment.begin)});
+        for (const Segment& segment : stage->segments) parts_.push_back({segment, stage->steps_of(segment)});
         if (stage->is_last()) return types_of(stage->exports);
         parts_.push_back({stage->host_segment});
         for (const HostTask& task : stage->tasks) parts_.back().host_operators.push_back(task.node);
@@ -116,6 +114,8 @@ std::string_view kind_of(const Step& step) {
         return std::holds_alternative<Convolution>(call->problem) ? "cuDNN convolution" : "cuBLASLt product";
     if (const auto* conditional = std::get_if<Conditional>(&step.action))
         return conditional->repeats ? "conditional WHILE" : "conditional IF";
+    if (const auto* kernel = std::get_if<TensorCoreKernel>(&step.action))
+        return std::holds_alternative<TiledProduct>(kernel->form) ? "tiled product" : "fused attention";
     if (std::holds_alternative<CustomCall>(step.action)) return "custom operator";
     return std::holds_alternative<Transfer>(step.action) ? "copy" : "generated kernel";
 }

@@ -179,7 +179,7 @@ Stage Planner::plan(Frontier frontier, Values inputs) const {
         export_live_values(stage, builder);
     }
     stage.steps = builder.finish();
-    optimize(stage.steps, stage.exports, options_.fuse);
+    optimize(stage.steps, stage.exports, *this);
     group_by_capturability(stage.steps);
     copy_inputs_in(stage);
     stage.segments = cut_into_segments(stage.steps, options_);

@@ -11,6 +11,8 @@
 
 namespace graphlens::runtime {
 
+inline constexpr int kHopper = 90;
+
 /// How far the lowering of a graph has come.
 struct Frontier {
     const Graph* graph = nullptr;
@@ -36,6 +38,9 @@ struct Stage {
     std::map<std::string, std::string>
         host_constants;  ///< Initializers that planning read, and for which node.
 
+    std::span<const Step> steps_of(const Segment& segment) const {
+        return std::span(steps).subspan(segment.begin, segment.end - segment.begin);
+    }
     bool is_last() const { return tasks.empty(); }
     /// Whether it ends by copying to the caller's buffers.
     bool delivers_outputs() const { return is_last() && next.segment_prefix.empty(); }
@@ -58,6 +63,11 @@ public:
 
     const ResolvedModel& model() const { return model_; }
     const Options& options() const { return options_; }
+    /// Plans are for Hopper until this names a compute capability, such as 80.
+    void target(int architecture) { architecture_ = architecture; }
+    bool uses_tensor_core_kernels() const {
+        return options_.engines.allow_tensor_cores && architecture_ == kHopper;
+    }
 
     /// Throws InputError if `inputs` do not fit the model.
     Stage first_stage(const std::vector<TensorType>& inputs) const;
@@ -71,6 +81,7 @@ private:
 
     ResolvedModel model_;
     Options options_;
+    int architecture_ = kHopper;
 };
 
 }  // namespace graphlens::runtime

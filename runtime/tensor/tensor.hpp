@@ -18,6 +18,8 @@ inline constexpr size_t kMaxRank = 16;
 /// Throws InputError for a negative dimension, or a shape past the limits above.
 int64_t element_count(std::span<const int64_t> shape);
 
+inline int64_t divide_up(int64_t count, int64_t unit) { return (count + unit - 1) / unit; }
+
 /// "1x3x224x224", or "scalar".
 std::string format_shape(std::span<const int64_t> shape);
 Shape parse_shape(std::string_view text);

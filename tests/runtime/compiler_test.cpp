@@ -11,7 +11,6 @@ namespace graphlens::runtime {
 namespace {
 
 constexpr int kOldestArchitecture = 75;
-constexpr int kHopper = 90;
 
 void add_sources(const Case& tested, const Options& options, std::set<std::string>& sources) {
     std::vector<TensorType> types;
@@ -21,6 +20,8 @@ void add_sources(const Case& tested, const Options& options, std::set<std::strin
     const Outline outline(planner, types);
     for (const Outline::Part& part : outline.parts()) {
         for_each_step(part.steps, [&](const Step& step) {
+            if (const auto* fused = std::get_if<TensorCoreKernel>(&step.action))
+                sources.insert(generate_kernel(*fused, {}).text);
             if (const auto* kernel = std::get_if<Kernel>(&step.action))
                 sources.insert(generate_kernel(*kernel, *kernel->output, {}).text);
         });
@@ -38,7 +39,7 @@ void expect_compiles(const std::string& source, int architecture) {
 TEST(Compiler, CompilesTheWrittenKernels) {
     for (const std::string_view source : {device_code::kCopy, device_code::kSetCondition})
         for (const int architecture : {kOldestArchitecture, kHopper})
-            expect_compiles(std::string(source), architecture);
+            expect_compiles(std::string(device_code::kOverlap).append(source), architecture);
 }
 
 TEST(Compiler, CompilesTheKernelsOfTheOperatorCases) {
@@ -48,7 +49,9 @@ TEST(Compiler, CompilesTheKernelsOfTheOperatorCases) {
     EXPECT_GT(sources.size(), 50);
     bool is_odd = false;
     for (const std::string& source : sources)
-        expect_compiles(source, (is_odd = !is_odd) ? kHopper : kOldestArchitecture);
+        expect_compiles(source, (is_odd = !is_odd) || source.find("mma.sync") != std::string::npos
+                                    ? kHopper
+                                    : kOldestArchitecture);
 }
 
 /// It takes a minute, and the GPU tests run these kernels anyway.

@@ -11,6 +11,8 @@ TEST_P(OperatorCases, MatchOnnxRuntime) {
         expect_runs_match(tested, {.verify = backend::is_gpu()}, 1e-5);
         expect_runs_match(tested, {.eager = true, .fuse = false}, 1e-5, few);
         expect_runs_match(tested, {.precision = Precision::fp16}, 1e-2, few);
+        if (backend::is_gpu())
+            expect_runs_match(tested, {.precision = Precision::fp16, .own_kernels = false}, 1e-2);
     }
 }
 

@@ -20,6 +20,7 @@ protected:
     EngineChoice choose(const Case& tested, Options options, double limit = 1e-5,
                         const std::string& label = "") {
         options.cache_folder = folder.path();
+        options.own_kernels = false;
         const Model model(tested.model(), options);
         const Case::Run run = tested.runs()[0];
         expect_close(model.run(views_of(run.inputs)), run.outputs, limit);
@@ -46,14 +47,34 @@ protected:
         return {.errata = folder / "errata.json"};
     }
 
-    /// Autotuning with no workspace limit looks at every engine that the heuristics and the fallback list
-    /// offer.
-    void expect_filter(const Case& tested, Precision precision, bool EnginePolicy::* allow,
-                       const std::string& reason, const std::string& label = "") {
-        Options options{.precision = precision, .engines = {.autotune = true}};
-        EXPECT_THAT(choose(tested, options, 1e-2, label).rejections, Contains(HasSubstr(reason)));
-        options.engines.*allow = true;
-        EXPECT_THAT(choose(tested, options, 1e-2, label).rejections, Not(Contains(HasSubstr(reason))));
+    /// Which engines carry a note depends on the card and on cuDNN, so this looks for a convolution that has
+    /// one.
+    void expect_filter(bool EnginePolicy::* allow, const std::string& reason) {
+        const auto rejects = [&](const Case& tested, const Options& options) {
+            const Model model(tested.model(), options);
+            const Case::Run run = tested.runs()[0];
+            expect_close(model.run(views_of(run.inputs)), run.outputs, 5e-2);
+            return std::ranges::any_of(model.statistics().engines, [&](const EngineChoice& choice) {
+                return choice.text().find(reason) != std::string::npos;
+            });
+        };
+        for (const Case& tested :
+             {sample_case("training_step"), operator_case("conv_wide"), operator_case("conv_3d"),
+              operator_case("conv_transposed_1d_3d"), operator_case("conv_grouped"), sample_case("resnet")}) {
+            for (const Precision precision : {Precision::model, Precision::tf32, Precision::fp16}) {
+                Options options{.precision = precision,
+                                .own_kernels = false,
+                                .engines = {.autotune = true},
+                                .cache_folder = ""};
+                if (!rejects(tested, options)) continue;
+                fmt::print("{} in precision {} has an engine that {}\n", tested.name(),
+                           static_cast<int>(precision), reason);
+                options.engines.*allow = true;
+                EXPECT_FALSE(rejects(tested, options));
+                return;
+            }
+        }
+        GTEST_SKIP() << "this cuDNN offers no engine that " << reason;
     }
 
     TemporaryFolder folder;
@@ -80,18 +101,15 @@ TEST_F(Engines, AChoiceIsKeptOnDiskForItsPolicy) {
 }
 
 TEST_F(Engines, NondeterministicOnesNeedPermission) {
-    expect_filter(sample_case("training_step"), Precision::model, &EnginePolicy::allow_nondeterministic,
-                  "not deterministic", "ConvBackwardFilter");
+    expect_filter(&EnginePolicy::allow_nondeterministic, "is not deterministic");
 }
 
 TEST_F(Engines, ReducedPrecisionReductionsNeedPermission) {
-    expect_filter(operator_case("conv_wide"), Precision::fp16,
-                  &EnginePolicy::allow_reduced_precision_reduction, "reduces in a lower precision");
+    expect_filter(&EnginePolicy::allow_reduced_precision_reduction, "reduces in a lower precision");
 }
 
 TEST_F(Engines, DownConvertingOnesNeedPermission) {
-    expect_filter(operator_case("conv_wide"), Precision::tf32, &EnginePolicy::allow_down_converted_inputs,
-                  "down-converts its inputs");
+    expect_filter(&EnginePolicy::allow_down_converted_inputs, "down-converts its inputs");
 }
 
 TEST_F(Engines, TheWorkspaceLimitRejectsThoseThatNeedMore) {

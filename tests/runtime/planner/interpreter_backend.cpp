@@ -19,9 +19,9 @@ public:
     void* address_of(const Value& value) {
         const Value& owner = owner_of(value);
         if (value->size() == 0) return arena_.data();
-        if (!owner->is_constant()) return arena_.data() + stage->arena.slots.at(owner).offset;
-        if (!constants_.contains(owner)) constants_[owner] = evaluate(*owner);
-        return constants_[owner].data();
+        if (stage->arena.slots.contains(owner)) return arena_.data() + stage->arena.slots.at(owner).offset;
+        if (!outside_arena_.contains(owner)) outside_arena_[owner] = evaluate(*owner);
+        return outside_arena_[owner].data();
     }
 
     void run(const Block& block, const Buffers& inputs) {
@@ -32,6 +32,7 @@ public:
                 run(call->definition);
                 if (call->epilogue) run(call->epilogue->definition);
             }
+            if (const auto* fused = std::get_if<TensorCoreKernel>(&step.action)) run(*fused);
             const auto* transfer = std::get_if<Transfer>(&step.action);
             for (size_t i = 0; transfer != nullptr && transfer->inward && i < transfer->values.size(); ++i)
                 std::memcpy(address_of(transfer->values[i]), inputs[transfer->slots[i]].view.data,
@@ -47,6 +48,14 @@ private:
                   [&](const Value& value) { return address_of(value); });
     }
 
+    void run(const TensorCoreKernel& fused) {
+        for (const Kernel& part : fused.definition) {
+            if (&part != &fused.finish())
+                outside_arena_[part.output] = Tensor({part.output->format.storage, part.output->shape});
+            run(part);
+        }
+    }
+
     void run(const Conditional& conditional) {
         const auto holds = [&] { return *static_cast<const char*>(address_of(conditional.condition)) != 0; };
         if (!conditional.repeats) run(conditional.bodies[holds() ? 0 : 1], {});
@@ -54,7 +63,7 @@ private:
     }
 
     std::string arena_;
-    std::map<Value, Tensor> constants_;
+    std::map<Value, Tensor> outside_arena_;
 };
 
 class Interpreter final : public Executor {

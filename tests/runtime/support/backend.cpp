@@ -6,9 +6,12 @@ namespace graphlens::runtime {
 
 void expect_runs_match(const Case& tested, const Options& options, double limit, size_t most_runs) {
     constexpr std::array kPrecisions{"model", "tf32", "fp16", "bf16"};
-    const std::string title = fmt::format(
-        "{} ({} precision, {}{})", tested.name(), kPrecisions.at(static_cast<size_t>(options.precision)),
-        options.eager ? "eager" : "replayed", options.fuse ? "" : ", unfused");
+    const std::string title = fmt::format("{} ({} precision, {}{})", tested.name(),
+                                          kPrecisions.at(static_cast<size_t>(options.precision)),
+                                          options.eager ? "eager" : "replayed",
+                                          !options.fuse         ? ", unfused"
+                                          : options.own_kernels ? ""
+                                                                : ", libraries only");
     SCOPED_TRACE(title);
     try {
         const backend::Runner run = backend::load(import_model(tested.model()), options);

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "runtime/codegen/kernel_source.hpp"
+#include "runtime/ir/loop_nest.hpp"
+
+namespace graphlens::runtime {
+
+std::string_view storage_name(DataType type);
+
+/// Writes the body of one kernel. Instruction N of a loop nest is the variable vN.
+class Printer {
+public:
+    template <class... Args>
+    void line(fmt::format_string<Args...> format, Args&&... args) {
+        text_ += fmt::format(format, std::forward<Args>(args)...) + '\n';
+    }
+
+    /// Computes the nest's row `row`, sharing it between lanes numbered `lane`, and stores to the array
+    /// `out`.
+    void print_row(const LoopNest& nest, std::string_view out);
+    /// Computes its instructions at `row` and `column`, except those whose text is given.
+    void print_point(const LoopNest& nest, const std::map<size_t, std::string>& given = {});
+    /// An element as it is stored.
+    std::string fetch_text(const LoopNest& nest, size_t which);
+    /// Makes it a parameter of the kernel, unless it is on chip.
+    std::string name_of_source(const Value& source);
+
+    /// Puts the signature around the body. The text of `launch` holds further definitions that it needs.
+    KernelSource finish(KernelSource launch, const ValueInfo& output,
+                        const std::vector<const Node*>& origins);
+
+    std::map<Value, std::string> on_chip;  ///< Values that are arrays of the kernel, by name.
+    Value loaded_early;                    ///< A constant that needs no prefetch.
+    std::string attributes;
+
+private:
+    std::string expression(const LoopNest& nest, size_t which);
+    void print_body(const LoopNest& nest, size_t loop, const std::map<size_t, std::string>& given = {});
+    void print_reduction(const LoopNest& nest, size_t which, int64_t lanes);
+    void open_loop(const LoopNest& nest, size_t which, int64_t lanes);
+
+    std::string text_;
+    std::vector<Value> sources_;
+};
+
+}  // namespace graphlens::runtime

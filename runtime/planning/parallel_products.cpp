@@ -1,0 +1,60 @@
+#include "runtime/planning/parallel_products.hpp"
+
+#include "runtime/operators/tensor_algebra.hpp"
+
+namespace graphlens::runtime {
+namespace {
+
+const MatrixProduct* mergeable_product(const Step& step) {
+    const auto* call = std::get_if<LibraryCall>(&step.action);
+    const auto* product = call != nullptr ? std::get_if<MatrixProduct>(&call->problem) : nullptr;
+    const bool merges = product != nullptr && product->b->is_constant() && product->b->rank() == 2 &&
+                        product->b_transposed && !product->a_transposed && !product->a->is_variable;
+    return merges ? product : nullptr;
+}
+
+Block merged(const Block& block, const std::vector<size_t>& positions) {
+    MatrixProduct product = *mergeable_product(block[positions[0]]);
+    const DataType storage = product.a->format.storage;
+    Builder build(storage == DataType::f16    ? Precision::fp16
+                  : storage == DataType::bf16 ? Precision::bf16
+                                              : Precision::model);
+    Values weights;
+    for (const size_t position : positions) weights.push_back(mergeable_product(block[position])->b);
+    const Value all = matrix_product(build, product.a, concatenated(build, weights, 0), false, true);
+    Block steps = build.finish();
+
+    const size_t whole = steps.size();
+    const int64_t last = all->rank() - 1;
+    int64_t start = 0;
+    for (const size_t position : positions) {
+        const Value result = block[position].writes()[0];
+        steps.push_back(
+            {kernel_for(result, [&](const Index& i) { return load(all, with(i, last, i[last] + start)); })});
+        start += result->shape[last];
+        for (size_t i = 0; i < whole; ++i)
+            steps[i].origins = joined(steps[i].origins, block[position].origins);
+    }
+    return steps;
+}
+
+}  // namespace
+
+void merge_parallel_products(Block& block) {
+    std::map<Value, std::vector<size_t>> by_operand;
+    for (size_t position = 0; position < block.size(); ++position)
+        if (const MatrixProduct* product = mergeable_product(block[position]))
+            by_operand[product->a].push_back(position);
+    Block result;
+    for (size_t position = 0; position < block.size(); ++position) {
+        const MatrixProduct* product = mergeable_product(block[position]);
+        if (product == nullptr || by_operand[product->a].size() == 1) {
+            result.push_back(std::move(block[position]));
+        } else if (by_operand[product->a][0] == position) {
+            std::ranges::move(merged(block, by_operand[product->a]), std::back_inserter(result));
+        }
+    }
+    block = std::move(result);
+}
+
+}  // namespace graphlens::runtime

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "runtime/ir/step.hpp"
+
+namespace graphlens::runtime {
+
+/// With this much shared memory, a block of the next kernel fits beside one that still runs.
+inline constexpr int64_t kMostSharedBytes = 80 << 10;
+
+/// Every tiling that the kernel can run with.
+std::vector<Tiling> possible_tilings(const MatrixProduct& product);
+
+/// The quickest on Hopper by a model of its time, or nothing if a library is likely to be quicker.
+/// `saves_a_kernel`: the library would need a second one to finish the sums.
+std::optional<Tiling> choose_tiling(const Contraction& problem, bool saves_a_kernel);
+
+}  // namespace graphlens::runtime
