@@ -67,7 +67,7 @@ std::vector<Outcome> failed_outcomes(const Trace& trace) {
                                                  process.system_id, name != nullptr ? name : "?"),
                                      {"crash", "crashed here", process.crash}));
     }
-    if (!crashed && trace.exit_status.value_or(0) != 0) {
+    if (!crashed && !trace.stopped_on_request && trace.exit_status.value_or(0) != 0) {
         outcomes.push_back(
             {fmt::format("the program ended with status {}", trace.exit_status.value_or(0)), {}});
     }

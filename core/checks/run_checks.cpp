@@ -41,6 +41,10 @@ void sort_by_gravity(Findings& findings) {
     });
 }
 
+Site cause_of(const Trace& trace, const Facts& facts, const Finding& finding) {
+    return facts.site({.stack = shown_part(trace, finding.evidence[0].call.stack)});
+}
+
 /// One line of the program is one cause, however often it runs, and in however many processes.
 Findings merge_repeats(const Trace& trace, const Facts& facts, Findings all) {
     sort_by_gravity(all);
@@ -48,8 +52,7 @@ Findings merge_repeats(const Trace& trace, const Facts& facts, Findings all) {
     std::vector<uint64_t> repeats;
     std::map<Site, size_t> positions;
     for (Finding& finding : all) {
-        const auto [known, added] = positions.try_emplace(
-            facts.site({.stack = shown_part(trace, finding.evidence[0].call.stack)}), merged.size());
+        const auto [known, added] = positions.try_emplace(cause_of(trace, facts, finding), merged.size());
         if (added) {
             merged.push_back(std::move(finding));
             repeats.push_back(0);
@@ -67,6 +70,29 @@ Findings merge_repeats(const Trace& trace, const Facts& facts, Findings all) {
     return merged;
 }
 
+/// A checkpoint lacks the calls between those that it keeps, so it proves nothing alone. A cause that
+/// earlier parts showed is reported as they saw it.
+Findings with_earlier_parts(const Trace& trace, const Facts& facts, std::string_view id, Findings findings) {
+    std::erase_if(findings, [&](const Finding& finding) {
+        return std::ranges::all_of(finding.evidence, [&](const Evidence& evidence) {
+            return evidence.call.order < trace.resumed.order;
+        });
+    });
+    findings = merge_repeats(trace, facts, std::move(findings));
+    for (const Finding& earlier : trace.earlier_findings) {
+        if (earlier.id != id) continue;
+        const auto same =
+            std::ranges::find(findings, cause_of(trace, facts, earlier),
+                              [&](const Finding& finding) { return cause_of(trace, facts, finding); });
+        if (same == findings.end()) {
+            findings.push_back(earlier);
+        } else if (same->severity <= earlier.severity) {
+            *same = earlier;
+        }
+    }
+    return findings;
+}
+
 }  // namespace
 
 std::vector<Finding> run_checks(const Trace& trace) {
@@ -74,7 +100,7 @@ std::vector<Finding> run_checks(const Trace& trace) {
     const Facts facts(trace);
     Findings findings;
     for (const Check& check : kChecks) {
-        for (Finding& finding : merge_repeats(trace, facts, check.run(trace, facts))) {
+        for (Finding& finding : with_earlier_parts(trace, facts, check.id, check.run(trace, facts))) {
             finding.id = check.id;
             findings.push_back(std::move(finding));
         }

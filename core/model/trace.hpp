@@ -6,6 +6,7 @@
 
 #include "core/model/activity.hpp"
 #include "core/model/code.hpp"
+#include "core/model/finding.hpp"
 #include "core/model/graph.hpp"
 #include "core/model/memory.hpp"
 
@@ -23,10 +24,16 @@ struct Trace {
     enum class Origin : uint8_t { recording, dot_dump, plan };
     Origin origin = Origin::recording;
 
-    int64_t unix_start = 0;          ///< Nanoseconds since 1970 at Time 0.
-    Time duration = 0;               ///< Until the command ended.
-    std::optional<int> exit_status;  ///< The command's, as a shell reports it. None if the trace is cut.
+    int64_t unix_start = 0;           ///< Nanoseconds since 1970 at Time 0.
+    Time duration = 0;                ///< Until the command ended.
+    std::optional<int> exit_status;   ///< The command's, as a shell reports it. None if the trace is cut.
+    bool stopped_on_request = false;  ///< By Ctrl-C or a like signal, so that its status is no failure.
     std::vector<Gap> gaps;
+
+    /// In a later part of a recording, where the part begins. What comes before is only what still lived
+    /// then.
+    Call resumed;
+    std::vector<Finding> earlier_findings;  ///< Those of the parts before it.
 
     Table<std::string> names;
     Table<Process> processes;

@@ -10,6 +10,7 @@
 #include "core/format/trace_file.hpp"
 #include "core/replay/nonsense.hpp"
 #include "core/replay/process.hpp"
+#include "core/replay/recording.hpp"
 #include "core/replay/segments.hpp"
 
 namespace graphlens::core {
@@ -86,12 +87,8 @@ private:
             trace_.gaps.push_back({gap->message()->str(), gap->hides_faults()});
         } else if (process != 0) {
             processes_.try_emplace(process, trace_, origin_).first->second.apply(record, order_);
-        } else if (const auto* started = record.event_as_RecordingStarted()) {
-            origin_ = started->time();
-            trace_.unix_start = std::clamp<int64_t>(started->unix_time(), 0, int64_t{1} << 62U);
-        } else if (const auto* ended = record.event_as_RecordingEnded()) {
-            trace_.duration = replay::since(origin_, ended->time());
-            trace_.exit_status = ended->exit_status();
+        } else {
+            replay::apply_to_recording(record, order_, trace_, origin_);
         }
     }
 

@@ -66,7 +66,7 @@ Owner owner_of(const Frame& frame) {
 }
 
 bool is_driver_frame(const Frame& frame) {
-    return starts_with_any(base_name(frame.binary), {"libcuda.", "libcupti."});
+    return starts_with_any(base_name(frame.binary), {"libcuda.", "libcupti.", "libgraphlens_light."});
 }
 
 }  // namespace graphlens::core::replay

@@ -69,6 +69,8 @@ bool ProcessReplay::define(const format::Record& record) {
         case Event::PoolSeen: memory_.note_pool(*record.event_as_PoolSeen()); break;
         case Event::NodesCloned: graphs_.clone(*record.event_as_NodesCloned()); break;
         case Event::Timings: timings_.add(*record.event_as_Timings(), origin_); break;
+        case Event::FindingKept: add_earlier_finding(*record.event_as_FindingKept()); break;
+        case Event::GraphDestroyed: break;  // Only the collector needs it.
         case Event::StreamDefined: {
             const auto& stream = *record.event_as_StreamDefined();
             streams_.push_back(trace_.streams.add(
@@ -187,6 +189,23 @@ void ProcessReplay::add_crash(const format::Crashed& crash, Call call) {
     call.stack = code_.stack_of(crash);
     trace_.processes[process_].crash_signal = crash.signal();
     trace_.processes[process_].crash = call;
+}
+
+void ProcessReplay::add_earlier_finding(const format::FindingKept& kept) {
+    Finding finding{kept.id()->str(), known_value(kept.severity(), Severity::error), kept.message()->str(),
+                    kept.fix()->str()};
+    for (const format::KeptEvidence* evidence : *kept.evidence()) {
+        Call call = code_.call(*evidence->call(), origin_);
+        call.order = call.thread ? 1 : 0;
+        for (uint32_t i = 0; evidence->scopes() != nullptr && i < evidence->scopes()->size(); ++i) {
+            require(i < Ranges::kMostNesting);
+            call.scope =
+                ranges_.intern(call.scope, evidence->scopes()->Get(i)->str(), annotations::Category::none);
+        }
+        finding.evidence.push_back({evidence->role()->str(), evidence->label()->str(), call});
+    }
+    require(!finding.evidence.empty() && finding.evidence[0].call);
+    trace_.earlier_findings.push_back(std::move(finding));
 }
 
 StreamId ProcessReplay::named_stream(uint32_t id) const {

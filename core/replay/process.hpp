@@ -34,6 +34,7 @@ private:
     void describe_node(const format::NodeDescribed& node, const Call& call);
     void add_failure(const format::CallFailed& failed, const Call& call);
     void add_crash(const format::Crashed& crash, Call call);
+    void add_earlier_finding(const format::FindingKept& kept);
     StreamId named_stream(uint32_t id) const;
 
     Trace& trace_;

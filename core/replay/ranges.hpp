@@ -24,6 +24,7 @@ public:
     void end_all(Time time);
 
     ScopeId scope_of(ThreadId thread) const;
+    ScopeId intern(ScopeId parent, const std::string& name, annotations::Category category);
 
 private:
     struct Open {
@@ -36,8 +37,6 @@ private:
         std::vector<Open> open;
         size_t left_out = 0;
     };
-
-    ScopeId intern(ScopeId parent, const std::string& name, annotations::Category category);
 
     Trace& trace_;
     std::unordered_map<ThreadId, Nest> threads_;

@@ -26,7 +26,10 @@ void Timings::add(const format::Timings& timings, Time origin) {
         const Time start = since(origin, static_cast<int64_t>(reading));
         const Time duration = timings.duration()->Get(i);
         if (start == 0 || duration < 0 || duration > kLongest) continue;
-        const Row row{timings.correlation()->Get(i), timings.timing_id()->Get(i), {start, start + duration}};
+        const Row row{timings.correlation()->Get(i),
+                      timings.timing_id()->Get(i),
+                      {start, start + duration},
+                      timings.by_position()};
         if (!place(row)) unplaced_.push_back(row);
     }
 }
@@ -34,7 +37,7 @@ void Timings::add(const format::Timings& timings, Time origin) {
 void Timings::place_the_rest() {
     std::map<GraphId, std::vector<Row>> in_bodies;
     for (const Row& row : unplaced_) {
-        if (place(row) || row.timing_id == 0) continue;
+        if (place(row) || row.timing_id == 0 || row.correlation != 0) continue;
         if (const NodeId node = graphs_.timed_as(row.timing_id))
             in_bodies[top_graph(trace_, trace_.nodes[node].graph)].push_back(row);
     }
@@ -53,8 +56,25 @@ bool Timings::place(const Row& row) {
         return work != work_.end();
     }
     const auto launch = launches_.find(row.correlation);
-    if (launch != launches_.end()) place_in_launch(launch->second, graphs_.timed_as(row.timing_id), row.span);
+    if (launch != launches_.end())
+        place_in_launch(launch->second,
+                        row.by_position ? node_at(row, launch->second) : graphs_.timed_as(row.timing_id),
+                        row.span);
     return launch != launches_.end();
+}
+
+// The driver numbers the nodes of a graph with bodies in an order of its own.
+NodeId Timings::node_at(const Row& row, LaunchId launch) {
+    const GraphId graph = trace_.launches[launch].graph;
+    const std::vector<NodeId>& nodes = trace_.graphs[graph].nodes;
+    const auto position = static_cast<uint32_t>(row.timing_id);
+    return position < nodes.size() && every_node(graph).size() == nodes.size() ? nodes[position] : NodeId{};
+}
+
+const std::vector<NodeId>& Timings::every_node(GraphId graph) {
+    const auto [nodes, added] = every_node_.try_emplace(graph);
+    if (added) nodes->second = all_nodes(trace_, graph);
+    return nodes->second;
 }
 
 void Timings::place_in_launch(LaunchId launch, NodeId node, GpuSpan span) {
@@ -94,10 +114,9 @@ NodeId Timings::counterpart(NodeId node, GraphId graph) {
         size_t position = 0;
         for (const NodeId next : all_nodes(trace_, own)) positions_[next] = position++;
     }
-    const auto [nodes, added] = updated_nodes_.try_emplace(graph);
-    if (added) nodes->second = all_nodes(trace_, graph);
+    const std::vector<NodeId>& nodes = every_node(graph);
     const size_t position = positions_[node];
-    return position < nodes->second.size() ? nodes->second[position] : NodeId{};
+    return position < nodes.size() ? nodes[position] : NodeId{};
 }
 
 }  // namespace graphlens::core::replay

@@ -28,11 +28,14 @@ private:
         uint32_t correlation;
         uint64_t timing_id;
         GpuSpan span;
+        bool by_position;
     };
 
     bool place(const Row& row);
     void place_in_launch(LaunchId launch, NodeId node, GpuSpan span);
     void place_bodies(const std::vector<LaunchId>& launches, const std::vector<Row>& rows);
+    NodeId node_at(const Row& row, LaunchId launch);
+    const std::vector<NodeId>& every_node(GraphId graph);
     NodeId counterpart(NodeId node, GraphId graph);
 
     Trace& trace_;
@@ -41,7 +44,7 @@ private:
     std::unordered_map<uint32_t, WorkId> work_;
     std::vector<Row> unplaced_;
     std::map<GraphId, std::vector<LaunchId>> launches_by_instantiated_graph_;
-    std::unordered_map<GraphId, std::vector<NodeId>> updated_nodes_;
+    std::unordered_map<GraphId, std::vector<NodeId>> every_node_;
     std::unordered_map<NodeId, size_t> positions_;
 };
 

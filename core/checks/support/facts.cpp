@@ -34,7 +34,8 @@ std::vector<Time> graph_use_of(const Trace& trace) {
     for (const Launch& launch : trace.launches) {
         const Executable& executable = trace.executables[launch.executable];
         spans[process_of(trace, launch.call).index].cover(
-            {executable.instantiated.start, std::max(launch.call.end, launch.gpu.end)});
+            {std::max(executable.instantiated.start, trace.resumed.start),
+             std::max(launch.call.end, launch.gpu.end)});
     }
     std::vector<Time> durations(spans.size());
     std::ranges::transform(spans, durations.begin(), &GpuSpan::duration);
