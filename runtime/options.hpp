@@ -33,8 +33,8 @@ struct Options {
     /// Small convolutions and products, and attention, run as kernels of our own. Otherwise all go to the
     /// libraries.
     bool own_kernels = true;
-    /// A kernel starts, and fetches its weights, while the one before it still runs. Traces show them
-    /// overlapping.
+    /// Independent kernels run side by side, and a kernel starts and fetches its weights while the one before
+    /// it still runs. Traces show them overlapping.
     bool overlap_kernels = true;
 
     int64_t expected_runs = 1000;  ///< A graph is built only if this many launches repay it.

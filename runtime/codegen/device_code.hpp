@@ -24,6 +24,15 @@ template <unsigned lines, unsigned threads> __device__ __forceinline__ void pref
     for (unsigned line = blockIdx.x * blockDim.x + threadIdx.x; line < lines; line += threads)
         asm volatile("prefetch.global.L2 [%0];" :: "l"(static_cast<const char*>(constant) + line * 128));
 }
+// The same for the weights of a later step, which so have the time of two kernels to arrive.
+template <unsigned blocks> __device__ __forceinline__ void prefetch_upcoming(const char* weights, unsigned bytes) {
+#if __CUDA_ARCH__ >= 900
+    constexpr unsigned kAsking = blocks < 128 ? blocks : 128;
+    const unsigned share = (bytes / kAsking + 127) / 128 * 128, first = blockIdx.x * share;
+    if (threadIdx.x == 0 && blockIdx.x < kAsking && first + 16 <= bytes && share > 0)
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" :: "l"(weights + first), "r"(min(share, (bytes - first) / 16 * 16)));
+#endif
+}
 )";
 
 /// Storage types and the operations of runtime/ir/arithmetic.hpp that C++ lacks or leaves undefined.
@@ -47,7 +56,18 @@ struct BFloat {
     INLINE operator float() const { return __uint_as_float(unsigned(bits) << 16); }
 };
 template <class To, class From> INLINE To bits_as(From x) { To y; memcpy(&y, &x, sizeof y); return y; }
-template <class T> INLINE const T* aligned(const T* p) { return (const T*)__builtin_assume_aligned(p, 8 * sizeof(T)); }
+template <class T, int width> struct Vector { T elements[width]; };
+// A vector's bytes, as the widest accesses that move them.
+template <int bytes> struct Accesses { uint4 parts[bytes / 16]; };
+template <> struct Accesses<8> { uint2 part; };
+template <> struct Accesses<4> { unsigned part; };
+template <> struct Accesses<2> { unsigned short part; };
+template <int width, class T> INLINE Vector<T, width> load_vector(const T* first) {
+    return bits_as<Vector<T, width>>(*reinterpret_cast<const Accesses<width * sizeof(T)>*>(first));
+}
+template <class T, int width> INLINE void store_vector(T* first, Vector<T, width> vector) {
+    *reinterpret_cast<Accesses<sizeof vector>*>(first) = bits_as<Accesses<sizeof vector>>(vector);
+}
 template <class T> INLINE T least(T a, T b) { return a < b || a != a ? a : b; }
 template <class T> INLINE T most(T a, T b) { return a > b || a != a ? a : b; }
 template <class T> INLINE bool negates(T b) { return T(-1) < T(0) && b == T(-1); }
@@ -126,6 +146,7 @@ inline constexpr std::string_view kSetCondition = R"(
 extern "C" __device__ void cudaGraphSetConditional(unsigned long long handle, unsigned value);
 namespace graphlens {
 __global__ void set_condition(unsigned long long handle, const unsigned char* condition) {
+    await_inputs();
     cudaGraphSetConditional(handle, *condition != 0);
 }
 }

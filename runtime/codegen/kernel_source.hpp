@@ -7,7 +7,8 @@
 
 namespace graphlens::runtime {
 
-/// CUDA C++ for one kernel, which needs no header. Its arguments are `inputs`, then the output.
+/// CUDA C++ for one kernel, which needs no header. Its arguments are `inputs`, the output, and the address
+/// and size of weights to prefetch for a later step.
 struct KernelSource {
     std::string text;
     std::vector<Value> inputs;
@@ -20,5 +21,9 @@ struct KernelSource {
 KernelSource generate_kernel(const Kernel& kernel, const ValueInfo& output,
                              const std::vector<const Node*>& origins);
 KernelSource generate_kernel(const TensorCoreKernel& kernel, const std::vector<const Node*>& origins);
+/// Its output is the last kernel's. Those of the others count among its inputs.
+KernelSource generate_kernel(const KernelSequence& sequence, const std::vector<const Node*>& origins);
+/// Nothing for a step that is not one kernel of our own. Its output is the last value that the step writes.
+std::optional<KernelSource> generate_kernel(const Step& step);
 
 }  // namespace graphlens::runtime

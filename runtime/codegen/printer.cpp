@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "runtime/codegen/device_code.hpp"
+#include "runtime/codegen/thread_mapping.hpp"
 
 namespace graphlens::runtime {
 namespace {
@@ -94,13 +95,47 @@ DataType operation_type(const Expr& expr) {
     return divides && std::ranges::all_of(expr->operands, is_natural) ? DataType::u32 : DataType::i32;
 }
 
-std::string result(size_t instruction) { return fmt::format("v{}", instruction); }
+std::string expression(const LoopNest& nest, size_t which, int64_t position) {
+    const auto& [expr, operands, loop] = nest.instructions[which];
+    const auto operand = [&, &list = operands](size_t i) { return result_name(nest, list[i], position); };
+    switch (expr->op) {
+        case Op::literal: return literal_text(expr->number, expr->type);
+        case Op::variable: return std::to_string(position);
+        case Op::reduce: return fmt::format("total{}_{}", which, position);
+        case Op::fetch: return fmt::format("fetched{}.elements[{}]", which, position);
+        case Op::select: return fmt::format("{} ? {} : {}", operand(0), operand(1), operand(2));
+        case Op::cast: return cast_text(expr, operand(0));
+        case Op::bit_cast:
+            return fmt::format("bits_as<{}>({})", storage_name(expr->to), as(expr->from, operand(0)));
+        case Op::function:
+            return fmt::format("{}{}({})", expr->function->name, expr->type == DataType::f32 ? "f" : "",
+                               operand(0));
+        default: return binary_text(expr->op, operation_type(expr), operand(0), operand(1));
+    }
+}
+
+std::string vector_of(DataType storage, int64_t width, const std::function<std::string(int64_t)>& element) {
+    std::string list;
+    for (int64_t position = 0; position < width; ++position)
+        list += fmt::format("({})({}), ", storage_name(storage), element(position));
+    return fmt::format("Vector<{}, {}>{{{{{}}}}}", storage_name(storage), width, list);
+}
 
 }  // namespace
 
 /// A caller's bool may be any byte.
 std::string_view storage_name(DataType type) {
     return type_name(type == DataType::boolean ? DataType::u8 : type);
+}
+
+std::string result_name(const LoopNest& nest, size_t instruction, int64_t position) {
+    return nest.width(instruction) > 1 ? fmt::format("v{}_{}", instruction, position)
+                                       : fmt::format("v{}", instruction);
+}
+
+std::string result_as_vector(const LoopNest& nest, size_t instruction, DataType storage, int64_t width) {
+    return vector_of(storage, width,
+                     [&](int64_t position) { return result_name(nest, instruction, position); });
 }
 
 std::string Printer::name_of_source(const Value& source) {
@@ -110,43 +145,29 @@ std::string Printer::name_of_source(const Value& source) {
 }
 
 std::string Printer::fetch_text(const LoopNest& nest, size_t which) {
-    const auto& [expr, operands, loop] = nest.instructions[which];
-    const std::string source = name_of_source(expr->source);
-    // Told that a base is a multiple of 8, the compiler merges loads of its neighbours.
-    const LoopNest::Instruction& offset = nest.instructions[operands[0]];
-    const bool is_sum = offset.expr->op == Op::add && offset.expr->operands[1]->op == Op::literal;
-    const size_t base = is_sum ? offset.operands[0] : operands[0];
-    if (on_chip.contains(expr->source) || !(nest.instructions[base].expr % 8).is_literal(0))
-        return fmt::format("{}[v{}]", source, operands[0]);
-    return fmt::format("aligned({} + v{})[{}]", source, base,
-                       is_sum ? offset.expr->operands[1]->number.integer : 0);
-}
-
-std::string Printer::expression(const LoopNest& nest, size_t which) {
-    const auto& [expr, operands, loop] = nest.instructions[which];
-    const auto operand = [&list = operands](size_t i) { return result(list[i]); };
-    switch (expr->op) {
-        case Op::literal: return literal_text(expr->number, expr->type);
-        case Op::reduce: return fmt::format("total{}", which);
-        case Op::select: return fmt::format("{} ? {} : {}", operand(0), operand(1), operand(2));
-        case Op::cast: return cast_text(expr, operand(0));
-        case Op::bit_cast:
-            return fmt::format("bits_as<{}>({})", storage_name(expr->to), as(expr->from, operand(0)));
-        case Op::function:
-            return fmt::format("{}{}({})", expr->function->name, expr->type == DataType::f32 ? "f" : "",
-                               operand(0));
-        case Op::fetch: return fetch_text(nest, which);
-        default: return binary_text(expr->op, operation_type(expr), operand(0), operand(1));
-    }
+    const Value& source = nest.expr(which)->source;
+    const std::string name = name_of_source(source);
+    const size_t offset = nest.instructions[which].operands[0];
+    const int64_t width = nest.width(which);
+    if (width > 1 && !on_chip.contains(source) && is_contiguous(nest.expr(offset), nest.position))
+        return fmt::format("load_vector<{}>({} + {})", width, name, result_name(nest, offset));
+    // Arrays on chip hold sums as they were accumulated.
+    return vector_of(
+        on_chip.contains(source) ? DataType::f32 : source->format.storage, width,
+        [&](int64_t position) { return fmt::format("{}[{}]", name, result_name(nest, offset, position)); });
 }
 
 void Printer::print_body(const LoopNest& nest, size_t loop, const std::map<size_t, std::string>& given) {
     for (const size_t which : nest.loops[loop].body) {
-        const Expr& expr = nest.instructions[which].expr;
+        const Expr& expr = nest.expr(which);
         if (expr->op == Op::reduce) print_reduction(nest, which, loop == LoopNest::kRows ? nest.lanes : 1);
+        if (expr->op == Op::fetch)
+            line("const auto fetched{} = {};", which,
+                 given.contains(which) ? given.at(which) : fetch_text(nest, which));
         const DataType type = register_type(expr);
-        line("const {} v{} = {};", type_name(type), which,
-             as(type, given.contains(which) ? given.at(which) : expression(nest, which)));
+        for (int64_t position = 0; position < nest.width(which); ++position)
+            line("const {} {} = {};", type_name(type), result_name(nest, which, position),
+                 as(type, expression(nest, which, position)));
     }
 }
 
@@ -156,7 +177,10 @@ void Printer::open_loop(const LoopNest& nest, size_t which, int64_t lanes) {
     const int64_t trips = divide_up(extent, lanes);
     const bool is_innermost =
         std::ranges::none_of(body, [&](size_t i) { return nest.instructions[i].expr->op == Op::reduce; });
-    const int64_t room = is_innermost ? kMostUnrolledInstructions / (std::ssize(body) + 1) : 1;
+    int64_t size = 1;
+    for (const size_t instruction : body)
+        size += nest.expr(instruction)->type == DataType::i64 ? 1 : nest.width(instruction);
+    const int64_t room = is_innermost ? kMostUnrolledInstructions / size : 1;
     line("#pragma unroll {}", trips <= std::min<int64_t>(room, 49) ? trips : std::clamp<int64_t>(room, 1, 8));
     line("for (unsigned trip{0} = 0; trip{0} < {1}; ++trip{0}) {{", counter, trips);
     line("const unsigned k{0} = trip{0} * {1} + {2};", counter, lanes, lanes > 1 ? "lane" : "0");
@@ -170,27 +194,52 @@ void Printer::print_reduction(const LoopNest& nest, size_t which, int64_t lanes)
     const std::string_view type = type_name(expr->type);
     line("const auto combine{0} = []({1} a, {1} b) {{ return {2}; }};", which, type,
          as(expr->type, binary_text(expr->combine, expr->type, "a", "b")));
-    line("{} total{} = {};", type, which, literal_text(identity_of(expr->combine, expr->type), expr->type));
-    open_loop(nest, loop, lanes);
-    line("total{0} = inside{2} ? combine{0}(total{0}, v{1}) : total{0};\n}}", which, operands[0],
-         nest.loops[loop].counter);
-    if (lanes > 1) line("total{0} = across_lanes<{1}>(total{0}, combine{0});", which, lanes);
+    const int64_t width = nest.width(which);
+    for (int64_t position = 0; position < width; ++position)
+        line("{} total{}_{} = {};", type, which, position,
+             literal_text(identity_of(expr->combine, expr->type), expr->type));
+    if (expr->operands[0].same_as(nest.position)) {
+        for (int64_t position = 0; position < extent_of(nest.position); ++position)
+            line("total{0}_0 = combine{0}(total{0}_0, {1});", which,
+                 result_name(nest, operands[0], position));
+    } else {
+        open_loop(nest, loop, lanes);
+        for (int64_t position = 0; position < width; ++position)
+            line("total{0}_{1} = inside{2} ? combine{0}(total{0}_{1}, {3}) : total{0}_{1};", which, position,
+                 nest.loops[loop].counter, result_name(nest, operands[0], position));
+        line("}}");
+    }
+    // The lanes share a vector of totals only once it has been reduced to one.
+    if (lanes > 1 && width == 1)
+        line("total{0}_0 = across_lanes<{1}>(total{0}_0, combine{0});", which, lanes);
+}
+
+void Printer::print_store(const LoopNest& nest, std::string_view out) {
+    const int64_t width = nest.width(nest.offset());
+    const std::string offset = result_name(nest, nest.offset());
+    const DataType type = arithmetic_type(nest.storage);
+    if (nest.combine) {
+        line("update<{}>({} + {}, [&]({} old) {{ return {}; }});", size_of(type) == 8 ? "u64" : "unsigned",
+             out, offset, type_name(type),
+             as(type, binary_text(*nest.combine, type, "old", result_name(nest, nest.element()))));
+    } else if (width > 1 && is_contiguous(nest.expr(nest.offset()), nest.position)) {
+        line("store_vector({} + {}, {});", out, offset,
+             result_as_vector(nest, nest.element(), nest.storage, width));
+    } else {
+        for (int64_t position = 0; position < width; ++position)
+            line("{}[{}] = {};", out, result_name(nest, nest.offset(), position),
+                 result_name(nest, nest.element(), position));
+    }
 }
 
 void Printer::print_row(const LoopNest& nest, std::string_view out) {
     line("const int v{} = row;", nest.loops[LoopNest::kRows].counter);
     print_body(nest, LoopNest::kRows);
     open_loop(nest, LoopNest::kColumns, nest.lanes);
-    line("if (inside{}{})", nest.loops[LoopNest::kColumns].counter,
-         nest.guard() ? " && " + result(*nest.guard()) : "");
-    const DataType type = arithmetic_type(nest.storage);
-    if (nest.combine) {
-        line("update<{}>({} + v{}, [&]({} old) {{ return {}; }});\n}}",
-             size_of(type) == 8 ? "u64" : "unsigned", out, nest.offset(), type_name(type),
-             as(type, binary_text(*nest.combine, type, "old", result(nest.element()))));
-    } else {
-        line("{}[v{}] = v{};\n}}", out, nest.offset(), nest.element());
-    }
+    line("if (inside{}{}) {{", nest.loops[LoopNest::kColumns].counter,
+         nest.guard() ? " && " + result_name(nest, *nest.guard()) : "");
+    print_store(nest, out);
+    line("}}\n}}");
 }
 
 void Printer::print_point(const LoopNest& nest, const std::map<size_t, std::string>& given) {
@@ -208,10 +257,12 @@ KernelSource Printer::finish(KernelSource launch, const ValueInfo& output,
          kernel_name(origins));
     // A restricted input might be loaded before await_inputs().
     for (size_t i = 0; i < sources_.size(); ++i)
-        line("const {}*{} in{},", storage_name(sources_[i]->format.storage),
-             sources_[i]->is_constant() ? " __restrict__" : "", i);
-    const bool in_place = std::ranges::count(sources_, &output, &Value::get) > 0;
-    line("{}*{} out) {{", storage_name(output.format.storage), in_place ? "" : " __restrict__");
+        line("{0}{1}*{2} in{3},", sources_[i]->is_constant() ? "const " : "",
+             storage_name(sources_[i]->format.storage), sources_[i]->is_constant() ? " __restrict__" : "", i);
+    const bool in_place = std::ranges::count(sources_, &output, &Value::get) > 0 || writes_sources;
+    line("{}*{} out, const char* upcoming, size_t upcoming_bytes) {{", storage_name(output.format.storage),
+         in_place ? "" : " __restrict__");
+    line("prefetch_upcoming<{}>(upcoming, upcoming_bytes);", launch.blocks);
     for (size_t i = 0; i < sources_.size(); ++i) {
         if (sources_[i]->is_constant() && sources_[i]->bytes() <= kMostPrefetchedBytes &&
             sources_[i] != loaded_early)

@@ -11,7 +11,12 @@ namespace graphlens::runtime {
 
 std::string_view storage_name(DataType type);
 
-/// Writes the body of one kernel. Instruction N of a loop nest is the variable vN.
+/// The variable that holds an instruction's result, or that element of it if it is a vector.
+std::string result_name(const LoopNest& nest, size_t instruction, int64_t position = 0);
+/// The result as one Vector of `storage`.
+std::string result_as_vector(const LoopNest& nest, size_t instruction, DataType storage, int64_t width);
+
+/// Writes the body of one kernel.
 class Printer {
 public:
     template <class... Args>
@@ -22,9 +27,11 @@ public:
     /// Computes the nest's row `row`, sharing it between lanes numbered `lane`, and stores to the array
     /// `out`.
     void print_row(const LoopNest& nest, std::string_view out);
-    /// Computes its instructions at `row` and `column`, except those whose text is given.
+    /// Computes its instructions at `row` and `column`, except fetches whose text is given.
     void print_point(const LoopNest& nest, const std::map<size_t, std::string>& given = {});
-    /// An element as it is stored.
+    /// Stores the nest's element at its offset in the array `out`.
+    void print_store(const LoopNest& nest, std::string_view out);
+    /// A Vector of the elements as they are stored.
     std::string fetch_text(const LoopNest& nest, size_t which);
     /// Makes it a parameter of the kernel, unless it is on chip.
     std::string name_of_source(const Value& source);
@@ -35,10 +42,10 @@ public:
 
     std::map<Value, std::string> on_chip;  ///< Values that are arrays of the kernel, by name.
     Value loaded_early;                    ///< A constant that needs no prefetch.
+    bool writes_sources = false;
     std::string attributes;
 
 private:
-    std::string expression(const LoopNest& nest, size_t which);
     void print_body(const LoopNest& nest, size_t loop, const std::map<size_t, std::string>& given = {});
     void print_reduction(const LoopNest& nest, size_t which, int64_t lanes);
     void open_loop(const LoopNest& nest, size_t which, int64_t lanes);

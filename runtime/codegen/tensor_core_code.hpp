@@ -14,7 +14,17 @@ inline constexpr std::string_view kTensorCores = R"(
 extern __shared__ uint4 shared[];
 INLINE unsigned shared_address(const void* p) { return unsigned(__cvta_generic_to_shared(p)); }
 
-template <class T> struct alignas(16) Unit { T elements[8]; };
+// Has the value computed by here, which the compiler would otherwise put off until it is used.
+INLINE void settle(int& value) { asm volatile("" : "+r"(value)); }
+// Adds up `count` vectors that lie `stride` apart.
+template <int width, int count> INLINE Vector<float, width> total(const float* first, int stride) {
+    Vector<float, width> sums{};
+    UNROLL for (int i = 0; i < count; ++i) {
+        const Vector<float, width> next = load_vector<width>(first + i * stride);
+        UNROLL for (int j = 0; j < width; ++j) sums.elements[j] = i == 0 ? next.elements[j] : sums.elements[j] + next.elements[j];
+    }
+    return sums;
+}
 
 #define DEFINE_MMA(T, name) \
 INLINE void mma(T, float (&c)[4], unsigned a0, unsigned a1, unsigned a2, unsigned a3, unsigned b0, unsigned b1) { \
@@ -43,7 +53,7 @@ INLINE void store_tile(float* tile, int stride, const float (&c)[4]) {
 /// `gather` loads what `finish` needs besides the sum, early, so that the loads' latency is hidden.
 inline constexpr std::string_view kTiledProduct = R"(
 template <class T, int M, int N, int K, int kRowTiles, int kColumnTiles, int kRowWarps, int kDepthWarps, int kSplits,
-          int kChunks, class Locate, class Gather, class Finish>
+          int kChunks, int kWidth, bool kIsPadded, class Locate, class Gather, class Finish>
 INLINE void tiled_product(const T* a, const T* w, Locate locate, Gather gather, Finish finish) {
     constexpr int kThreads = 32 * kRowWarps * kDepthWarps, kRows = 16 * kRowTiles * kRowWarps, kColumns = 8 * kColumnTiles;
     constexpr int kAcross = (N + kColumns - 1) / kColumns, kUnits = K / 8, kBlockUnits = 4 * kChunks * kDepthWarps;
@@ -60,29 +70,35 @@ INLINE void tiled_product(const T* a, const T* w, Locate locate, Gather gather, 
                      :: "r"(shared_address(shared + i)), "l"(w + (exists ? column * K + unit * 8 : 0)), "r"(exists ? 16 : 0));
     }
     if constexpr (kSplits > 1) asm volatile("barrier.cluster.arrive.relaxed;");
-    await_inputs();
 
     constexpr int kAhead = kChunks * kRowTiles <= 8 ? kChunks : 8 / kRowTiles;
-    uint4 rows[kAhead][2 * kRowTiles];
-    const auto load_chunk = [&](int chunk) {
+    constexpr bool kAllExist = kWholeRows && kWholeDepth && !kIsPadded;
+    const auto offset_of = [&](int chunk, int i) {
         const unsigned unit = split * kBlockUnits + (chunk * kDepthWarps + depth_warp) * 4 + lane % 4;
-        UNROLL for (int i = 0; i < 2 * kRowTiles; ++i) {
-            const unsigned row = first_row + warp_row + 8 * i + lane / 4;
-            const int offset = locate(row, unit);
-            const bool exists = (kWholeRows || row < M) && (kWholeDepth || unit < kUnits) && offset >= 0;
-            rows[chunk % kAhead][i] = exists ? *reinterpret_cast<const uint4*>(a + offset) : uint4{};
-        }
+        const unsigned row = first_row + warp_row + 8 * i + lane / 4;
+        return (kWholeRows || row < M) && (kWholeDepth || unit < kUnits) ? locate(row, unit) : -1;
     };
-    UNROLL for (int chunk = 0; chunk < kAhead; ++chunk) load_chunk(chunk);
+    const auto load = [&](int offset) { return kAllExist || offset >= 0 ? *reinterpret_cast<const uint4*>(a + offset) : uint4{}; };
+    int offsets[kAhead][2 * kRowTiles];
+    UNROLL for (int chunk = 0; chunk < kAhead; ++chunk) {
+        UNROLL for (int i = 0; i < 2 * kRowTiles; ++i) {
+            offsets[chunk][i] = offset_of(chunk, i);
+            if (kIsPadded) settle(offsets[chunk][i]);
+        }
+    }
+    await_inputs();
+    uint4 rows[kAhead][2 * kRowTiles];
+    UNROLL for (int chunk = 0; chunk < kAhead; ++chunk)
+        UNROLL for (int i = 0; i < 2 * kRowTiles; ++i) rows[chunk][i] = load(offsets[chunk][i]);
 
     // Each block of a cluster finishes an equal share of the tile.
-    constexpr int kShare = kRows * kColumns / kSplits, kEach = (kShare + kThreads - 1) / kThreads;
+    constexpr int kShare = kRows * kColumns / kSplits, kEach = (kShare / kWidth + kThreads - 1) / kThreads;
     const auto for_each_own = [&](auto action) {
         UNROLL for (int i = 0; i < kEach; ++i) {
-            const unsigned own = i * kThreads + threadIdx.x, element = split * kShare + own;
+            const unsigned own = (i * kThreads + threadIdx.x) * kWidth, element = split * kShare + own;
             const unsigned row = first_row + element / kColumns, column = first_column + element % kColumns;
-            if ((kShare % kThreads == 0 || own < kShare) && (kWholeRows || row < M) && (kWholeColumns || column < N))
-                action(i, own, row, column);
+            if ((kShare % (kThreads * kWidth) == 0 || own < kShare) && (kWholeRows || row < M) && (kWholeColumns || column < N))
+                action(i, own, row, column / kWidth);
         }
     };
     decltype(gather(0, 0)) gathered[kEach];
@@ -97,7 +113,8 @@ INLINE void tiled_product(const T* a, const T* w, Locate locate, Gather gather, 
             UNROLL for (int i = 0; i < kRowTiles; ++i)
                 multiply_chunk<T>(sums[i][j], rows[chunk % kAhead][2 * i], rows[chunk % kAhead][2 * i + 1], b);
         }
-        if (chunk + kAhead < kChunks) load_chunk(chunk + kAhead);
+        UNROLL for (int i = 0; i < 2 * kRowTiles; ++i)
+            if (chunk + kAhead < kChunks) rows[chunk % kAhead][i] = load(offset_of(chunk + kAhead, i));
     }
 
     // The warps' partial sums take the weights' place.
@@ -108,37 +125,33 @@ INLINE void tiled_product(const T* a, const T* w, Locate locate, Gather gather, 
         UNROLL for (int j = 0; j < kColumnTiles; ++j)
             store_tile(partial + (depth_warp * kRows + warp_row + 16 * i) * kStride + 8 * j, kStride, sums[i][j]);
     __syncthreads();
-    const auto total = [](const float* first, int count, int stride) {
-        float sum = *first;
-        UNROLL for (int i = 1; i < count; ++i) sum += first[i * stride];
-        return sum;
-    };
-    const auto block_sum = [&](unsigned element) {
-        return total(partial + element / kColumns * kStride + element % kColumns, kDepthWarps, kRows * kStride);
-    };
+    const auto place_of = [&](unsigned element) { return partial + element / kColumns * kStride + element % kColumns; };
     float* inbox = partial + max(kBlockUnits * kColumns * 4, kDepthWarps * kRows * kStride);
     if constexpr (kSplits > 1) {
         asm volatile("barrier.cluster.wait;" ::: "memory");
-        UNROLL for (int first = 0; first < kRows * kColumns; first += kThreads) {
-            const unsigned element = first + threadIdx.x;
-            if (kRows * kColumns % kThreads != 0 && element >= kRows * kColumns) break;
+        UNROLL for (int first = 0; first < kRows * kColumns; first += 4 * kThreads) {
+            const unsigned element = first + 4 * threadIdx.x;
+            if (kRows * kColumns % (4 * kThreads) != 0 && element >= kRows * kColumns) break;
+            const auto [own] = total<4, kDepthWarps>(place_of(element), kRows * kStride);
             unsigned remote;
             asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote)
                 : "r"(shared_address(inbox + split * kShare + element % kShare)), "r"(element / kShare));
-            asm volatile("st.shared::cluster.f32 [%0], %1;" :: "r"(remote), "f"(block_sum(element)));
+            asm volatile("st.shared::cluster.v4.f32 [%0], {%1,%2,%3,%4};" :: "r"(remote), "f"(own[0]), "f"(own[1]), "f"(own[2]), "f"(own[3]));
         }
         asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
     }
-    float totals[kEach];
-    for_each_own([&](int i, unsigned own, int, int) { totals[i] = kSplits > 1 ? total(inbox + own, kSplits, kShare) : block_sum(own); });
-    for_each_own([&](int i, unsigned, int row, int column) { finish(row, column, gathered[i], totals[i]); });
+    for_each_own([&](int i, unsigned own, int row, int column) {
+        finish(row, column, gathered[i],
+               kSplits > 1 ? total<kWidth, kSplits>(inbox + own, kShare) : total<kWidth, kDepthWarps>(place_of(own), kRows * kStride));
+    });
 }
 )";
 
-/// A block takes 16 of the M queries of one head, with all its L keys. The loaders give a unit of a row,
-/// where rows count through all heads; `weigh` has a warp turn one row of scores into weights.
+/// A block takes kTiles times 16 of the M queries of one head, with all its L keys. The loaders give a unit
+/// of a row, where rows count through all heads; `weigh` has a warp turn one row of scores into weights.
 inline constexpr std::string_view kFusedAttention = R"(
-template <class T, int M, int L, int kDepth, int kWidth, class Query, class Key, class Value, class Weigh, class Gather, class Finish>
+template <class T, int M, int L, int kDepth, int kWidth, int kTiles,
+          class Query, class Key, class Value, class Weigh, class Gather, class Finish>
 INLINE void fused_attention(Query query, Key key, Value value, Weigh weigh, Gather gather, Finish finish) {
     constexpr int kWarps = 16, kThreads = 32 * kWarps, kLength = (L + 15) / 16 * 16, kChunks = (kDepth + 31) / 32;
     constexpr int kValueStride = kWidth | 8, kStride = kLength + 8, kQueryStride = kChunks * 4 | 4;
@@ -147,7 +160,9 @@ INLINE void fused_attention(Query query, Key key, Value value, Weigh weigh, Gath
     float* scores = reinterpret_cast<float*>(weights + 16 * kStride);
     uint4* queries = reinterpret_cast<uint4*>(scores + 16 * kStride);
     const unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    const unsigned head = blockIdx.x / ((M + 15) / 16), first_row = blockIdx.x % ((M + 15) / 16) * 16;
+    constexpr int kBlocks = (M + 16 * kTiles - 1) / (16 * kTiles);
+    const unsigned head = blockIdx.x / kBlocks;
+    unsigned first_row = blockIdx.x % kBlocks * 16 * kTiles;
     // Clamped, not skipped, so that all of a thread's loads are in flight together.
     const auto load = [&](auto loader, unsigned row, unsigned rows, unsigned unit, unsigned units) {
         const uint4 bits = bits_as<uint4>(loader(head * rows + min(row, rows - 1), min(unit, units - 1)));
@@ -159,7 +174,7 @@ INLINE void fused_attention(Query query, Key key, Value value, Weigh weigh, Gath
     constexpr int kValueRounds = (kLength * kValueUnits + kThreads - 1) / kThreads;
     uint4 keys[kKeyTiles][kChunks], own_values[kValueRounds];
     const unsigned query_row = threadIdx.x / (4 * kChunks), query_unit = threadIdx.x % (4 * kChunks);
-    const uint4 own_query = load(query, first_row + query_row % 16, M, query_unit, kDepth / 8);
+    uint4 own_query = load(query, first_row + query_row % 16, M, query_unit, kDepth / 8);
     UNROLL for (int i = 0; i < kKeyTiles; ++i)
         UNROLL for (int chunk = 0; chunk < kChunks; ++chunk)
             keys[i][chunk] = load(key, (i * kWarps + warp) * 8 + lane / 4, L, chunk * 4 + lane % 4, kDepth / 8);
@@ -167,43 +182,48 @@ INLINE void fused_attention(Query query, Key key, Value value, Weigh weigh, Gath
         const unsigned at = i * kThreads + threadIdx.x;
         own_values[i] = load(value, at / kValueUnits, L, at % kValueUnits, kValueUnits);
     }
-    if (query_row < 16) queries[query_row * kQueryStride + query_unit] = own_query;
     UNROLL for (int i = 0; i < kValueRounds; ++i) {
         const unsigned at = i * kThreads + threadIdx.x;
         if (at < kLength * kValueUnits)
             *reinterpret_cast<uint4*>(values + at / kValueUnits * kValueStride + at % kValueUnits * 8) = own_values[i];
     }
-    __syncthreads();
 
-    UNROLL for (int i = 0; i < kKeyTiles; ++i) {
-        if ((i * kWarps + warp) * 8 >= kLength) break;
-        float sums[4] = {};
-        const uint4* own = queries + lane / 4 * kQueryStride + lane % 4;
-        UNROLL for (int chunk = 0; chunk < kChunks; ++chunk)
-            multiply_chunk<T>(sums, own[4 * chunk], own[8 * kQueryStride + 4 * chunk], keys[i][chunk]);
-        store_tile(scores + (i * kWarps + warp) * 8, kStride, sums);
-    }
-    __syncthreads();
-
-    // A row past the last only spoils sums that are dropped.
-    if (first_row + warp < M) weigh(head * M + first_row + warp, lane, scores + warp * kStride, weights + warp * kStride);
-    if (L + lane < kLength) weights[warp * kStride + L + lane] = 0.f;
-    __syncthreads();
-
-    for (unsigned tile = warp; tile < kValueUnits; tile += kWarps) {
-        float sums[4] = {};
-        UNROLL for (int k = 0; k < kLength; k += 16) {
-            unsigned a[4], b[2];
-            asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                         : "=r"(a[0]), "=r"(a[1]), "=r"(a[2]), "=r"(a[3])
-                         : "r"(shared_address(weights + lane % 16 * kStride + k + lane / 16 * 8)));
-            asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0,%1}, [%2];" : "=r"(b[0]), "=r"(b[1])
-                         : "r"(shared_address(values + (k + lane % 16) * kValueStride + tile * 8)));
-            mma(T(), sums, a[0], a[1], a[2], a[3], b[0], b[1]);
+    _Pragma("unroll 1") for (int round = 0; round < kTiles && first_row < M; ++round, first_row += 16) {
+        if (query_row < 16) queries[query_row * kQueryStride + query_unit] = own_query;
+        if (kTiles > 1 && query_row < 16) own_query = load(query, first_row + 16 + query_row, M, query_unit, kDepth / 8);
+        __syncthreads();
+        UNROLL for (int i = 0; i < kKeyTiles; ++i) {
+            if ((i * kWarps + warp) * 8 >= kLength) break;
+            float sums[4] = {};
+            const uint4* own = queries + lane / 4 * kQueryStride + lane % 4;
+            UNROLL for (int chunk = 0; chunk < kChunks; ++chunk)
+                multiply_chunk<T>(sums, own[4 * chunk], own[8 * kQueryStride + 4 * chunk], keys[i][chunk]);
+            store_tile(scores + (i * kWarps + warp) * 8, kStride, sums);
         }
-        UNROLL for (int i = 0; i < 4; ++i) {
-            const unsigned row = first_row + lane / 4 + i / 2 * 8, column = tile * 8 + lane % 4 * 2 + i % 2;
-            if (row < M) finish(head * M + row, column, gather(head * M + row, column), sums[i]);
+        __syncthreads();
+
+        // A row past the last only spoils sums that are dropped.
+        if (first_row + warp < M) weigh(head * M + first_row + warp, lane, scores + warp * kStride, weights + warp * kStride);
+        if (L + lane < kLength) weights[warp * kStride + L + lane] = 0.f;
+        __syncthreads();
+
+        for (unsigned tile = warp; tile < kValueUnits; tile += kWarps) {
+            // Two chains of dependent instructions end sooner than one.
+            float sums[2][4] = {};
+            UNROLL for (int k = 0; k < kLength; k += 16) {
+                unsigned a[4], b[2];
+                asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                             : "=r"(a[0]), "=r"(a[1]), "=r"(a[2]), "=r"(a[3])
+                             : "r"(shared_address(weights + lane % 16 * kStride + k + lane / 16 * 8)));
+                asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0,%1}, [%2];" : "=r"(b[0]), "=r"(b[1])
+                             : "r"(shared_address(values + (k + lane % 16) * kValueStride + tile * 8)));
+                mma(T(), sums[k / 16 % 2], a[0], a[1], a[2], a[3], b[0], b[1]);
+            }
+            UNROLL for (int i = 0; i < 4; i += 2) {
+                const unsigned row = first_row + lane / 4 + 4 * i, pair = tile * 4 + lane % 4;
+                if (row < M)
+                    finish(head * M + row, pair, gather(head * M + row, pair), {{sums[0][i] + sums[1][i], sums[0][i + 1] + sums[1][i + 1]}});
+            }
         }
     }
 }

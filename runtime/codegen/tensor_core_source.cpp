@@ -1,5 +1,9 @@
+#include <bit>
+#include <numeric>
+
 #include "runtime/codegen/printer.hpp"
 #include "runtime/codegen/tensor_core_code.hpp"
+#include "runtime/codegen/thread_mapping.hpp"
 #include "runtime/operators/tensor_algebra.hpp"
 
 namespace graphlens::runtime {
@@ -22,20 +26,22 @@ bool reads_memory(const Expr& expr) {
     return reads;
 }
 
-/// The lambdas `gather` and `finish`, for sums that lie in rows of `columns`.
-void print_finish(Printer& printer, const TensorCoreKernel& kernel, int64_t columns) {
+/// The lambdas `gather` and `finish`, for sums that lie in rows of `columns`. They count in vectors of
+/// `width`.
+void print_finish(Printer& printer, const TensorCoreKernel& kernel, int64_t columns, int64_t width) {
     const Kernel& finish = kernel.finish();
     const Expr row = make_variable(kernel.sums()->size() / columns);
-    const Expr column = make_variable(columns);
+    const Expr column = make_variable(columns / width);
+    const Expr position = make_variable(width);
     const auto is_sum = [&](const Expr& expr) {
-        return expr->source == kernel.sums() ? fetch(expr->source, 0) : expr;
+        return expr->source == kernel.sums() ? fetch(expr->source, position) : expr;
     };
     const std::vector<Expr> results =
         rewrite({finish.element, offset_in(*finish.output, *finish.scatter)}, is_sum);
-    const LoopNest nest = make_loop_nest(
-        row, column, substitute(results, finish.domain, index_at(kernel.sums(), row * columns + column)));
-    printer.on_chip[kernel.sums()] = "(&sum)";
-
+    const Index index = index_at(kernel.sums(), row * columns + column * width + position);
+    LoopNest nest = make_loop_nest(row, column, substitute(results, finish.domain, index), position);
+    nest.storage = finish.output->format.storage;
+    printer.on_chip[kernel.sums()] = "sums.elements";
     std::map<size_t, std::string> gathered;
     std::string members;
     std::string fetches;
@@ -44,18 +50,22 @@ void print_finish(Printer& printer, const TensorCoreKernel& kernel, int64_t colu
         if (expr->op != Op::fetch || expr->source == kernel.sums() || reads_memory(expr->operands[0]))
             continue;
         gathered[which] = fmt::format("gathered.v{}", which);
-        members += fmt::format("{} v{}; ", storage_name(expr->source->format.storage), which);
+        members += fmt::format("Vector<{}, {}> v{}; ", storage_name(expr->source->format.storage),
+                               nest.width(which), which);
         fetches += printer.fetch_text(nest, which) + ", ";
     }
     // The compiler drops the instructions that each of the two does not need.
     printer.line(
-        "struct Gathered {{ {}}};\nconst auto gather = [&](int row, int column) {{\nconst float sum = 0;",
-        members);
+        "struct Gathered {{ {}}};\nconst auto gather = [&](int row, int column) {{\nconst Vector<float, {}> "
+        "sums{{}};",
+        members, width);
     printer.print_point(nest);
     printer.line("return Gathered{{{}}};\n}};", fetches);
-    printer.line("const auto finish = [&](int row, int column, Gathered gathered, float sum) {{");
+    printer.line("const auto finish = [&](int row, int column, Gathered gathered, Vector<float, {}> sums) {{",
+                 width);
     printer.print_point(nest, gathered);
-    printer.line("out[v{}] = v{};\n}};", nest.offset(), nest.element());
+    printer.print_store(nest, "out");
+    printer.line("}};");
 }
 
 /// Where a unit of a row of the left operand lies, or -1 in a convolution's padding.
@@ -86,11 +96,16 @@ KernelSource print_product(Printer& printer, const TensorCoreKernel& kernel, con
     printer.line("const auto locate = [](int row, int column) {{");
     printer.print_point(nest);
     printer.line("return v{};\n}};", nest.results[0]);
-    print_finish(printer, kernel, product.n);
-    printer.line("tiled_product<{}, {}, {}, {}, {}, {}, {}, {}, {}, {}>({}, {}, locate, gather, finish);",
-                 storage_name(product.a->format.storage), product.m, product.n, product.k, tiling.row_tiles,
-                 tiling.column_tiles, tiling.row_warps, tiling.depth_warps, tiling.splits,
-                 tiling.chunks(product.k), a, w);
+    const int64_t sums_per_thread =
+        divide_up(tiling.rows() * tiling.columns(), tiling.splits * tiling.threads());
+    const auto width = std::gcd<int64_t, int64_t>(
+        std::min<uint64_t>(std::bit_ceil<uint64_t>(sums_per_thread), kUnit), product.n);
+    print_finish(printer, kernel, product.n, width);
+    printer.line(
+        "tiled_product<{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}>({}, {}, locate, gather, finish);",
+        storage_name(product.a->format.storage), product.m, product.n, product.k, tiling.row_tiles,
+        tiling.column_tiles, tiling.row_warps, tiling.depth_warps, tiling.splits, tiling.chunks(product.k),
+        width, nest.expr(nest.results[0])->bounds.low < 0, a, w);
     if (tiling.splits > 1) printer.attributes = fmt::format("__cluster_dims__({}, 1, 1)", tiling.splits);
     return {std::string(device_code::kTiledProduct),
             {},
@@ -105,19 +120,16 @@ void print_loader(Printer& printer, std::string_view name, const Kernel& operand
     const Expr row = make_variable(operand.output->size() / depth);
     const Expr unit = make_variable(depth / kUnit);
     const Shape& shape = operand.output->shape;
-    std::vector<Expr> elements;
-    for (int64_t i = 0; i < kUnit; ++i) {
-        const Index matrix =
-            is_transposed ? Index{unit * kUnit + i, row % rows} : Index{row % rows, unit * kUnit + i};
-        elements.push_back(
-            operand.at(joined(unflatten(row / rows, part(shape, 0, std::ssize(shape) - 2)), matrix)));
-    }
-    const LoopNest nest = make_loop_nest(row, unit, elements);
+    const Expr position = make_variable(kUnit);
+    const Expr along = unit * kUnit + position;
+    const Index matrix = is_transposed ? Index{along, row % rows} : Index{row % rows, along};
+    const Expr element =
+        operand.at(joined(unflatten(row / rows, part(shape, 0, std::ssize(shape) - 2)), matrix));
+    const LoopNest nest = make_loop_nest(row, unit, {element}, position);
     printer.line("const auto {} = [&](int row, int column) {{", name);
     printer.print_point(nest);
-    std::string list;
-    for (const size_t result : nest.results) list += fmt::format("v{}, ", result);
-    printer.line("return Unit<{}>{{{{{}}}}};\n}};", storage_name(operand.output->format.storage), list);
+    printer.line("return {};\n}};",
+                 result_as_vector(nest, nest.element(), operand.output->format.storage, kUnit));
 }
 
 void print_weighing(Printer& printer, const Kernel& weights, const Value& scores) {
@@ -129,7 +141,7 @@ void print_weighing(Printer& printer, const Kernel& weights, const Value& scores
     };
     const Expr element = weights.at(index_at(weights.output, row * length + column));
     LoopNest nest = make_loop_nest(row, column, rewrite({element, column}, within_row));
-    nest.lanes = 32;
+    nest.lanes = kWarp;
     printer.on_chip[scores] = "scores";
     printer.line("const auto weigh = [&](int row, unsigned lane, const float* scores, auto* weights) {{");
     printer.print_row(nest, "weights");
@@ -144,14 +156,16 @@ KernelSource print_attention(Printer& printer, const TensorCoreKernel& kernel, c
     print_loader(printer, "key", parts[FusedAttention::keys], scoring.n, scoring.k, !scoring.b_transposed);
     print_loader(printer, "value", parts[FusedAttention::values], mixing.k, mixing.n, mixing.b_transposed);
     print_weighing(printer, parts[FusedAttention::weights], parts[FusedAttention::scores].output);
-    print_finish(printer, kernel, mixing.n);
-    printer.line("fused_attention<{}, {}, {}, {}, {}>(query, key, value, weigh, gather, finish);",
-                 storage_name(scoring.a->format.storage), scoring.m, scoring.n, scoring.k, mixing.n);
-    return {std::string(device_code::kFusedAttention),
-            {},
-            static_cast<unsigned>(scoring.batch * divide_up(scoring.m, Tiling::kRows)),
-            FusedAttention::kThreads,
-            static_cast<unsigned>(form.shared_bytes())};
+    print_finish(printer, kernel, mixing.n, 2);
+    printer.line("fused_attention<{}, {}, {}, {}, {}, {}>(query, key, value, weigh, gather, finish);",
+                 storage_name(scoring.a->format.storage), scoring.m, scoring.n, scoring.k, mixing.n,
+                 form.tiles_per_block());
+    return {
+        std::string(device_code::kFusedAttention),
+        {},
+        static_cast<unsigned>(scoring.batch * divide_up(scoring.m, Tiling::kRows * form.tiles_per_block())),
+        FusedAttention::kThreads,
+        static_cast<unsigned>(form.shared_bytes())};
 }
 
 }  // namespace

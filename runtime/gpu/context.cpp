@@ -9,16 +9,17 @@ namespace graphlens::runtime {
 Context::Context(SharedState& shared) : workshop_(shared), stages_(shared.options().cached_stages) {}
 
 bool Context::is_ready_for(std::optional<cudaStream_t> stream) const {
-    return !is_in_flight_ || stream == stream_ || cudaEventQuery(finished_.get()) == cudaSuccess;
+    return !in_flight_on_ || stream == stream_ || cudaEventQuery(finished_.get()) == cudaSuccess;
 }
 
-bool Context::needs_staging(const TensorView& view) const {
+bool Context::needs_staging(const TensorView& view) {
     if (view.type.bytes() == 0) return false;
     require(view.data != nullptr, "a buffer for {} is null", view.type.text());
-    const bool is_on_host = !is_on_device(view.data);
-    require(!is_on_host || !run_.capturing,
+    const std::optional<uint64_t> allocation = device_allocation_of(view.data);
+    run_.allocations += allocation.value_or(0);
+    require(allocation || !run_.capturing,
             "a run that joins a capture needs all its buffers in device memory");
-    return is_on_host;
+    return !allocation;
 }
 
 Buffer Context::borrow_pinned(const TensorType& type) {
@@ -76,9 +77,11 @@ Executor::StageRun Context::run(Digest key, const std::function<Stage()>& plan, 
         return std::make_shared<LoadedStage>(shared.stages.get(key, make_plan), workshop_);
     });
     const Stage& stage = *loaded->stage();
-    std::vector<void*> addresses(inputs.size());
-    std::ranges::transform(inputs, addresses.begin(), [](const Buffer& input) { return input.view.data; });
-    loaded->program().bind(addresses, stage.delivers_outputs() ? place_outputs(stage) : std::vector<void*>());
+    Binding inward{std::vector<void*>(inputs.size()), run_.allocations};
+    std::ranges::transform(inputs, inward.addresses.begin(),
+                           [](const Buffer& input) { return input.view.data; });
+    loaded->program().bind(
+        inward, stage.delivers_outputs() ? Binding{place_outputs(stage), run_.allocations} : Binding());
     if (run_.capturing) {
         loaded->join_capture(stream_);
     } else {
@@ -99,7 +102,8 @@ Executor::StageRun Context::run(Digest key, const std::function<Stage()>& plan, 
 void Context::run_model(const std::vector<TensorView>& inputs, const OutputPlacer& place, cudaStream_t stream,
                         bool capturing) {
     // A capture may not depend on work outside it, so there the host waits instead.
-    if (is_in_flight_)
+    const std::optional<uint64_t> identity = capturing ? std::nullopt : std::optional(identity_of(stream));
+    if (in_flight_on_ && in_flight_on_ != identity)
         check(
             capturing ? cudaEventSynchronize(finished_.get()) : cudaStreamWaitEvent(stream, finished_.get()),
             "waiting for an earlier run");
@@ -115,8 +119,9 @@ void Context::run_model(const std::vector<TensorView>& inputs, const OutputPlace
         if (!capturing) cudaStreamSynchronize(stream);
         throw;
     }
-    is_in_flight_ = !capturing && !run_.uses_host_memory;
-    if (is_in_flight_) check(cudaEventRecord(finished_.get(), stream), "marking the end of a run");
+    in_flight_on_ = run_.uses_host_memory ? std::nullopt : identity;
+    if (in_flight_on_ && !getenv("GL_NOEVENT"))
+        check(cudaEventRecord(finished_.get(), stream), "marking the end of a run");
     if (run_.uses_host_memory) wait_for(stream);
     for (const auto& [destination, staged] : run_.host_outputs)
         std::memcpy(destination, staged.view.data, staged.view.type.bytes());

@@ -29,13 +29,15 @@ private:
         const OutputPlacer* place = nullptr;
         bool capturing = false;
         bool uses_host_memory = false;
+        uint64_t allocations = 0;
         std::vector<std::pair<void*, Buffer>> host_outputs;
     };
 
     /// Pinned memory, which kernels read and write directly.
     Buffer borrow_pinned(const TensorType& type);
     Buffer stage_on_host(const TensorView& view);
-    bool needs_staging(const TensorView& view) const;
+    /// Also counts a device buffer among the run's allocations.
+    bool needs_staging(const TensorView& view);
     std::vector<void*> place_outputs(const Stage& stage);
 
     Workshop workshop_;
@@ -44,7 +46,8 @@ private:
     std::multimap<size_t, std::shared_ptr<PinnedMemory>> pinned_;
     Recent<Digest, LoadedStage> stages_;
     cudaStream_t stream_ = nullptr;  ///< Of the current or latest run.
-    bool is_in_flight_ = false;      ///< The latest run did not wait, and `finished_` marks its end.
+    /// Set when the latest run did not wait: its stream, on which `finished_` marks its end.
+    std::optional<uint64_t> in_flight_on_;
     Run run_;
 };
 

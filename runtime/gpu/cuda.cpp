@@ -1,8 +1,11 @@
 #include "runtime/gpu/cuda.hpp"
 
+#include <cuda.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <utility>
 
 #include "core/support/error.hpp"
@@ -10,6 +13,9 @@
 
 namespace graphlens::runtime {
 namespace {
+
+std::atomic<size_t> device_bytes;
+std::atomic<size_t> most_device_bytes;
 
 nvtxDomainHandle_t domain() {
     static auto* const handle = nvtxDomainCreateA(annotations::kDomain);
@@ -28,8 +34,18 @@ void check(cudaError_t status, std::string_view action) {
 DeviceMemory allocate_on_device(size_t bytes) {
     void* memory = nullptr;
     if (bytes > 0) check(cudaMalloc(&memory, bytes), "allocating " + format_bytes(bytes) + " on the GPU");
-    return DeviceMemory(memory);
+    const size_t now = device_bytes += bytes;
+    for (size_t most = most_device_bytes; most < now && !most_device_bytes.compare_exchange_weak(most, now);)
+        continue;
+    return DeviceMemory(memory, {bytes});
 }
+
+void DeviceFree::operator()(void* memory) const {
+    cudaFree(memory);
+    device_bytes -= bytes;
+}
+
+size_t peak_device_bytes() { return most_device_bytes; }
 
 PinnedMemory allocate_pinned(size_t bytes) {
     void* memory = nullptr;
@@ -62,10 +78,28 @@ void copy_now(void* to, const void* from, size_t bytes, cudaStream_t stream) {
     wait_for(stream);
 }
 
-bool is_on_device(const void* address) {
-    cudaPointerAttributes attributes{};
-    check(cudaPointerGetAttributes(&attributes, address), "looking up a buffer");
-    return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
+std::optional<uint64_t> device_allocation_of(const void* address) {
+    static const auto get_attributes = [] {
+        void* function = nullptr;
+        check(cudaGetDriverEntryPointByVersion("cuPointerGetAttributes", &function, CUDART_VERSION,
+                                               cudaEnableDefault),
+              "finding the driver");
+        return reinterpret_cast<decltype(&cuPointerGetAttributes)>(function);
+    }();
+    unsigned type = 0;
+    uint64_t allocation = 0;
+    std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_BUFFER_ID};
+    std::array<void*, 2> values{&type, &allocation};
+    check(static_cast<cudaError_t>(get_attributes(names.size(), names.data(), values.data(),
+                                                  reinterpret_cast<CUdeviceptr>(address))),
+          "looking up a buffer");
+    return type == CU_MEMORYTYPE_DEVICE ? std::optional(allocation) : std::nullopt;
+}
+
+uint64_t identity_of(cudaStream_t stream) {
+    unsigned long long identity = 0;
+    check(cudaStreamGetId(stream, &identity), "querying a stream");
+    return identity;
 }
 
 bool is_capturing(cudaStream_t stream) {
@@ -127,6 +161,12 @@ bool CapturePoint::follows_kernels() const {
                cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
                return cudaGraphNodeGetType(node, &type) == cudaSuccess && type == cudaGraphNodeTypeKernel;
            });
+}
+
+void capture_after(cudaStream_t stream, std::vector<cudaGraphNode_t> nodes) {
+    check(cudaStreamUpdateCaptureDependencies(stream, nodes.data(), nullptr, nodes.size(),
+                                              cudaStreamSetCaptureDependencies),
+          "ordering the graph's nodes");
 }
 
 Annotation::Annotation(annotations::Category category, const std::string& text) {

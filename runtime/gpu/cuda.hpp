@@ -5,7 +5,9 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "core/support/annotations.hpp"
 
@@ -22,7 +24,13 @@ struct Destroyer {
 template <class Handle, auto destroy>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<destroy>>;
 
-using DeviceMemory = Owned<void*, cudaFree>;
+struct DeviceFree {
+    size_t bytes = 0;
+
+    void operator()(void* memory) const;
+};
+
+using DeviceMemory = std::unique_ptr<void, DeviceFree>;
 using PinnedMemory = Owned<void*, cudaFreeHost>;
 using OwnedStream = Owned<cudaStream_t, cudaStreamDestroy>;
 using OwnedEvent = Owned<cudaEvent_t, cudaEventDestroy>;
@@ -30,6 +38,8 @@ using OwnedGraph = Owned<cudaGraph_t, cudaGraphDestroy>;
 using OwnedExecutable = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 DeviceMemory allocate_on_device(size_t bytes);
+/// The most that allocate_on_device has had allocated at once, in this process.
+size_t peak_device_bytes();
 PinnedMemory allocate_pinned(size_t bytes);
 /// One that does not synchronize with the legacy stream.
 OwnedStream make_stream();
@@ -38,7 +48,10 @@ OwnedExecutable instantiate(cudaGraph_t graph);
 void wait_for(cudaStream_t stream);
 /// Between any two kinds of memory, and waits for it.
 void copy_now(void* to, const void* from, size_t bytes, cudaStream_t stream);
-bool is_on_device(const void* address);
+/// A number that no other allocation of the process will have, or nothing for host memory.
+std::optional<uint64_t> device_allocation_of(const void* address);
+/// Unlike its handle, never that of an earlier stream.
+uint64_t identity_of(cudaStream_t stream);
 bool is_capturing(cudaStream_t stream);
 
 /// Held around every capture, and around all that may synchronize the whole device (set-up, destruction and
@@ -100,6 +113,9 @@ struct CapturePoint {
     const cudaGraphEdgeData* edges = nullptr;
     size_t count = 0;
 };
+
+/// Makes the next node that `stream` captures depend on these, and no others.
+void capture_after(cudaStream_t stream, std::vector<cudaGraphNode_t> nodes);
 
 /// An NVTX range in graphlens's domain.
 class Annotation {

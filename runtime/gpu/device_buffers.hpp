@@ -20,6 +20,8 @@ public:
     void submit(const Model& model) { types_ = model.run(inputs_, outputs_, stream()); }
     void run(const Model& model);
     std::vector<Tensor> read_outputs() const;
+    const std::vector<TensorView>& inputs() const { return inputs_; }
+    const std::vector<OutputBuffer>& outputs() const { return outputs_; }
     cudaStream_t stream() const { return stream_.get(); }
 
 private:

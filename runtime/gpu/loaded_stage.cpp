@@ -53,7 +53,7 @@ void LoadedStage::capture(size_t position) {
         for (; step < segment.end; ++step) program_->rehearse(step);
         step = segment.begin;
         Capture capture(workshop_.stream());
-        for (; step < segment.end; ++step) program_->submit(step, {workshop_.stream(), true});
+        program_->submit(step, segment.end, {workshop_.stream(), true});
         piece.graph = capture.finish();
         piece.executable = instantiate(piece.graph.get());
         workshop_.shared.record([](Statistics& statistics) { ++statistics.captures; });
@@ -88,7 +88,8 @@ void LoadedStage::launch_all(cudaStream_t stream) {
         const Annotation annotation(segment.is_graph ? Category::graph_segment : Category::eager_segment,
                                     label);
         if (!segment.is_graph) {
-            for (size_t step = segment.begin; step < segment.end; ++step) program_->submit(step, {stream});
+            size_t step = segment.begin;
+            program_->submit(step, segment.end, {stream});
             continue;
         }
         if (TransferKernels* first = program_->transfer_at(segment.begin)) first->patch(executable.get());
@@ -110,11 +111,11 @@ void LoadedStage::verify(cudaStream_t stream) {
     {
         const Annotation annotation(Category::warm_up, "eager run for verification");
         const std::string before = snapshot();
-        for (size_t step = 0; step < stage_->steps.size(); ++step) {
-            // Not the copy to the outputs, which the caller may have bound over the inputs.
-            const auto* transfer = std::get_if<Transfer>(&stage_->steps[step].action);
-            if (transfer == nullptr || transfer->inward) program_->submit(step, {stream});
-        }
+        // Not the copy to the outputs, which the caller may have bound over the inputs.
+        const auto* last =
+            stage_->steps.empty() ? nullptr : std::get_if<Transfer>(&stage_->steps.back().action);
+        size_t step = 0;
+        program_->submit(step, stage_->steps.size() - (last != nullptr && !last->inward ? 1 : 0), {stream});
         eager = snapshot();
         copy_now(program_->arena(), before.data(), before.size(), stream);
     }
@@ -139,7 +140,8 @@ void LoadedStage::join_capture(cudaStream_t stream) const {
     if (!obstacle.empty()) throw InputError("the model cannot be captured into one graph: {}", obstacle);
     const auto lock = exclude_captures();
     for (size_t step = 0; step < stage_->steps.size(); ++step) program_->rehearse(step);
-    for (size_t step = 0; step < stage_->steps.size(); ++step) program_->submit(step, {stream, true});
+    size_t step = 0;
+    program_->submit(step, stage_->steps.size(), {stream, true});
 }
 
 }  // namespace graphlens::runtime

@@ -8,9 +8,10 @@
 namespace graphlens::runtime {
 
 void KernelLaunch::operator()(cudaStream_t stream) const {
+    KernelLaunch copy = *this;
     std::vector<void*> arguments;
-    arguments.reserve(addresses.size());
-    for (void* const& address : addresses) arguments.push_back(const_cast<void**>(&address));
+    for (void*& address : copy.addresses) arguments.push_back(static_cast<void*>(&address));
+    arguments.insert(arguments.end(), {static_cast<void*>(&copy.upcoming.address), &copy.upcoming.bytes});
     (*this)(stream, arguments.data());
 }
 

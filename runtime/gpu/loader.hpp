@@ -5,6 +5,12 @@
 
 namespace graphlens::runtime {
 
+/// Weights that a later step will read, for a kernel to prefetch.
+struct Upcoming {
+    void* address = nullptr;
+    size_t bytes = 0;
+};
+
 /// A generated kernel with its arguments.
 struct KernelLaunch {
     std::shared_ptr<CompiledKernel> kernel;
@@ -13,6 +19,7 @@ struct KernelLaunch {
     unsigned shared_bytes = 0;
     bool overlaps = false;
     std::vector<void*> addresses;
+    Upcoming upcoming;
 
     void operator()(cudaStream_t stream) const;
     /// With other arguments than `addresses`.

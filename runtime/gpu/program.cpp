@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/planning/dependencies.hpp"
+
 namespace graphlens::runtime {
 namespace {
 
@@ -12,6 +14,34 @@ void record_choice(SharedState& shared, const EngineChoice& choice) {
         const auto same = std::ranges::find(statistics.engines, choice.operators, &EngineChoice::operators);
         (same == statistics.engines.end() ? statistics.engines.emplace_back() : *same) = choice;
     });
+}
+
+/// The largest constant that a step reads all of, if it is small enough to wait in the L2 cache.
+Value weights_of(const Step& step) {
+    constexpr size_t kLeastBytes = 32U << 10U;
+    constexpr size_t kMostBytes = 12U << 20U;
+    if (!std::holds_alternative<LibraryCall>(step.action) &&
+        !std::holds_alternative<TensorCoreKernel>(step.action)) {
+        const auto* kernel = std::get_if<Kernel>(&step.action);
+        if (kernel == nullptr || cost_of(*kernel).longest_reduction == 0 ||
+            cost_of(*kernel).work < kLeastBytes)
+            return {};
+    }
+    Value largest;
+    for (const Value& value : step.reads())
+        if (value->is_constant() && value->bytes() >= (largest ? largest->bytes() : kLeastBytes))
+            largest = value;
+    return largest && largest->bytes() <= kMostBytes ? largest : Value();
+}
+
+/// Those of the step after `position` or, past a library call that has none, of the one after that.
+Value upcoming_weights(const Block& block, size_t position) {
+    if (getenv("GL_NOPRE")) return {};
+    for (size_t next = position + 1; next < std::min(position + 3, block.size()); ++next)
+        if (Value weights = weights_of(block[next]);
+            weights || !std::holds_alternative<LibraryCall>(block[next].action))
+            return weights;
+    return {};
 }
 
 }  // namespace
@@ -42,14 +72,13 @@ void* Program::address_of(const Value& value) {
                                             : static_cast<char*>(arena_.get()) + slot->second.offset;
 }
 
-std::vector<Program::Command> Program::prepare(const Block& block) {
-    std::vector<Command> commands;
+Program::Commands Program::prepare(const Block& block) {
+    Commands commands;
     for (const Step& step : block) {
-        Command command{step.label()};
-        if (const auto* kernel = std::get_if<Kernel>(&step.action)) command.action = prepare(*kernel, step);
-        if (const auto* kernel = std::get_if<TensorCoreKernel>(&step.action))
-            command.action = prepare(generate_kernel(*kernel, step.origins), kernel->finish().output);
-        if (const auto* call = std::get_if<LibraryCall>(&step.action)) command.action = prepare(*call, step);
+        Command command{&step, step.label()};
+        if (const std::optional<KernelSource> source = generate_kernel(step))
+            command.action = prepare(*source, step.writes().back(), upcoming_weights(block, commands.size()));
+        if (const auto* call = std::get_if<LibraryCall>(&step.action)) prepare(*call, command);
         if (const auto* call = std::get_if<CustomCall>(&step.action)) command.action = prepare(*call);
         if (const auto* conditional = std::get_if<Conditional>(&step.action))
             command.action = prepare(*conditional);
@@ -65,17 +94,17 @@ std::vector<Program::Command> Program::prepare(const Block& block) {
     return commands;
 }
 
-Program::Action Program::prepare(const Kernel& kernel, const Step& step) {
-    return prepare(generate_kernel(kernel, *kernel.output, step.origins), kernel.output);
+Program::Action Program::prepare(const KernelSource& source, const Value& output, const Value& upcoming) {
+    KernelLaunch launch = loader_->request_launch(source, address_of(output), addresses_);
+    if (upcoming) launch.upcoming = {address_of(upcoming), upcoming->bytes()};
+    return [launch](const Target& target) { launch(target.stream); };
 }
 
-Program::Action Program::prepare(const KernelSource& source, const Value& output) {
-    return [launch = loader_->request_launch(source, address_of(output), addresses_)](const Target& target) {
-        launch(target.stream);
+void Program::prepare(const LibraryCall& call, Command& command) {
+    const Step& step = *command.step;
+    const auto generated = [&](const Kernel& kernel) {
+        return prepare(generate_kernel(kernel, *kernel.output, step.origins), kernel.output);
     };
-}
-
-Program::Action Program::prepare(const LibraryCall& call, const Step& step) {
     const auto* convolution = std::get_if<Convolution>(&call.problem);
     EngineChoice choice{step.label()};
     const auto ask = [&](const Epilogue* epilogue, const Value& output) {
@@ -90,17 +119,18 @@ Program::Action Program::prepare(const LibraryCall& call, const Step& step) {
 
     std::vector<Action> parts;
     if (library) {
+        command.uses_workspace = library->workspace_bytes > 0;
         workspace_bytes_ = std::max(workspace_bytes_, library->workspace_bytes);
         parts.emplace_back([this, launch = library->launch](const Target& target) {
             launch(target.stream, workspace_.get());
         });
         warm_ups_.push_back(parts.back());
     } else {
-        parts.push_back(prepare(call.definition, step));
+        parts.push_back(generated(call.definition));
     }
-    if (call.epilogue && !is_fused) parts.push_back(prepare(call.epilogue->definition, step));
+    if (call.epilogue && !is_fused) parts.push_back(generated(call.epilogue->definition));
     if (convolution != nullptr) record_choice(workshop_.shared, choice);
-    return [parts, note = convolution != nullptr ? choice.text() : ""](const Target& target) {
+    command.action = [parts, note = convolution != nullptr ? choice.text() : ""](const Target& target) {
         std::optional<Annotation> annotation;
         if (!note.empty()) annotation.emplace(Category::none, note);
         for (const Action& part : parts) part(target);
@@ -125,8 +155,10 @@ Program::Action Program::prepare(const CustomCall& call) {
 }
 
 Program::Action Program::prepare(const Conditional& conditional) {
-    set_condition_ = loader_->request_kernel(device_code::kSetCondition);
-    std::vector<std::vector<Command>> bodies;
+    set_condition_ = {.kernel = loader_->request_kernel(
+                          std::string(device_code::kOverlap).append(device_code::kSetCondition)),
+                      .overlaps = loader_->overlaps_kernels()};
+    std::vector<Commands> bodies;
     bodies.reserve(conditional.bodies.size());
     for (const Block& body : conditional.bodies) bodies.push_back(prepare(body));
     return [this, bodies, repeats = conditional.repeats,
@@ -140,21 +172,20 @@ Program::Action Program::prepare(const Conditional& conditional) {
             copy_now(&holds, condition, 1, target.stream);
             ++workshop_.shared.host_waits;
             if (repeats && holds == 0) return;
-            for (const Command& command : bodies[holds != 0 ? 0 : 1]) submit(command, target);
+            submit(bodies[holds != 0 ? 0 : 1], target);
             again = repeats;
         }
     };
 }
 
-void Program::capture_conditional(bool repeats, const std::vector<std::vector<Command>>& bodies,
-                                  void* condition, const Target& target) const {
+void Program::capture_conditional(bool repeats, const std::vector<Commands>& bodies, void* condition,
+                                  const Target& target) const {
     cudaGraphConditionalHandle handle = 0;
     check(cudaGraphConditionalHandleCreate(&handle, CapturePoint(target.stream).graph),
           "creating a condition");
     const auto set_condition = [&](cudaStream_t stream) {
         std::array<void*, 2> arguments{&handle, &condition};
-        check(cudaLaunchKernel(set_condition_->function, 1, 1, arguments.data(), 0, stream),
-              "setting a condition");
+        set_condition_(stream, arguments.data());
     };
     set_condition(target.stream);
 
@@ -166,14 +197,12 @@ void Program::capture_conditional(bool repeats, const std::vector<std::vector<Co
     cudaGraphNode_t node = nullptr;
     check(cudaGraphAddNode(&node, point.graph, point.nodes, point.edges, point.count, &parameters),
           "adding a conditional node");
-    check(cudaStreamUpdateCaptureDependencies(target.stream, &node, nullptr, 1,
-                                              cudaStreamSetCaptureDependencies),
-          "adding a conditional node");
+    capture_after(target.stream, {node});
 
     const Target inner{workshop_.stream(target.depth + 1), true, target.depth + 1};
     for (size_t i = 0; i < bodies.size(); ++i) {
         Capture capture(inner.stream, parameters.conditional.phGraph_out[i]);
-        for (const Command& command : bodies[i]) submit(command, inner);
+        submit(bodies[i], inner);
         if (repeats) set_condition(inner.stream);
         capture.finish();
     }
@@ -185,6 +214,33 @@ void Program::submit(const Command& command, const Target& target) {
     if (target.capturing && !is_capturing(target.stream)) throw MachineError("it ended the capture");
 }
 
+void Program::submit(const Commands& commands, size_t& next, size_t end, const Target& target) const {
+    if (!target.capturing || next == end || !workshop_.shared.options().overlap_kernels ||
+        getenv("GL_CHAIN")) {
+        for (; next < end; ++next) submit(commands[next], target);
+        return;
+    }
+    const size_t first = next;
+    const auto dependencies =
+        find_dependencies({commands[first].step, end - first}, stage_.arena,
+                          [&](size_t step) { return commands[first + step].uses_workspace; });
+    std::vector<std::vector<cudaGraphNode_t>> last_nodes;
+    for (; next < end; ++next) {
+        std::vector<cudaGraphNode_t> nodes;
+        for (const size_t earlier : dependencies[next - first])
+            nodes.insert(nodes.end(), last_nodes[earlier].begin(), last_nodes[earlier].end());
+        if (next > first) capture_after(target.stream, nodes);
+        submit(commands[next], target);
+        const CapturePoint point(target.stream);
+        last_nodes.emplace_back(point.nodes, point.nodes + point.count);
+    }
+}
+
+void Program::submit(const Commands& commands, const Target& target) const {
+    size_t next = 0;
+    submit(commands, next, commands.size(), target);
+}
+
 void Program::rehearse(size_t step) const {
     for_each_step(std::span(stage_.steps).subspan(step, 1), [&](const Step& inner) {
         if (&inner == &stage_.steps[step] || !custom_commands_.contains(&inner)) return;
@@ -194,7 +250,7 @@ void Program::rehearse(size_t step) const {
     });
 }
 
-void Program::bind(const std::vector<void*>& inputs, const std::vector<void*>& outputs) const {
+void Program::bind(const Binding& inputs, const Binding& outputs) const {
     if (commands_.empty()) return;
     // A stage's transfers are its first and last steps.
     for (const size_t step : {size_t{0}, commands_.size() - 1})

@@ -18,13 +18,16 @@ public:
     /// Also warms up. That runs only library calls, on the stage's own memory, so no one can see an effect.
     Program(const Stage& stage, Workshop& workshop);
 
-    void submit(size_t step, const Target& target) const { submit(commands_[step], target); }
+    /// Submits the steps from `step` up to `end`. If one throws, `step` names it.
+    void submit(size_t& step, size_t end, const Target& target) const {
+        submit(commands_, step, end, target);
+    }
     /// Captures each custom operator in the step's bodies by itself, and throws if one breaks that capture.
     /// The driver does not survive a broken capture into a body.
     void rehearse(size_t step) const;
     /// Empty unless the step is a transfer.
     TransferKernels* transfer_at(size_t step) const { return commands_[step].transfer.get(); }
-    void bind(const std::vector<void*>& inputs, const std::vector<void*>& outputs) const;
+    void bind(const Binding& inputs, const Binding& outputs) const;
     void* arena() const { return arena_.get(); }
     /// For each export, where it lies. Null for one that is an input which was not copied, or is empty.
     const std::vector<void*>& exports() const { return exports_; }
@@ -32,20 +35,24 @@ public:
 private:
     using Action = std::function<void(const Target&)>;
     struct Command {
+        const Step* step = nullptr;
         std::string label;
         Action action;
         std::shared_ptr<TransferKernels> transfer;
+        bool uses_workspace = false;
     };
+    using Commands = std::vector<Command>;
 
     void* address_of(const Value& value);
-    std::vector<Command> prepare(const Block& block);
-    Action prepare(const Kernel& kernel, const Step& step);
-    Action prepare(const KernelSource& source, const Value& output);
-    Action prepare(const LibraryCall& call, const Step& step);
+    Commands prepare(const Block& block);
+    Action prepare(const KernelSource& source, const Value& output, const Value& upcoming = {});
+    void prepare(const LibraryCall& call, Command& command);
     Action prepare(const CustomCall& call);
     Action prepare(const Conditional& conditional);
     static void submit(const Command& command, const Target& target);
-    void capture_conditional(bool repeats, const std::vector<std::vector<Command>>& bodies, void* condition,
+    void submit(const Commands& commands, size_t& next, size_t end, const Target& target) const;
+    void submit(const Commands& commands, const Target& target) const;
+    void capture_conditional(bool repeats, const std::vector<Commands>& bodies, void* condition,
                              const Target& target) const;
 
     const Stage& stage_;
@@ -53,8 +60,8 @@ private:
     std::optional<Loader> loader_;  ///< During construction.
     AddressOf addresses_;
     std::vector<std::shared_ptr<DeviceMemory>> weights_;
-    std::shared_ptr<CompiledKernel> set_condition_;
-    std::vector<Command> commands_;
+    KernelLaunch set_condition_;
+    Commands commands_;
     std::map<const Step*, Command> custom_commands_;
     std::vector<Action> warm_ups_;
     std::vector<void*> exports_;

@@ -25,13 +25,16 @@ TransferKernels::TransferKernels(const Transfer& transfer, Loader& loader, const
     }
 }
 
-void TransferKernels::bind(const std::vector<void*>& outside) {
+void TransferKernels::bind(const Binding& outside) {
+    if (outside == bound_) return;
+    bound_ = outside;
+    needs_patch_ = true;
     for (size_t i = 0; i < transfer_.slots.size(); ++i) {
         device_code::Copies::Copy& copy = batches_[i / kBatchSize].copies.copies.at(i % kBatchSize);
         if (transfer_.inward) {
-            copy.from = outside[transfer_.slots[i]];
+            copy.from = outside.addresses[transfer_.slots[i]];
         } else {
-            copy.to = outside[transfer_.slots[i]];
+            copy.to = outside.addresses[transfer_.slots[i]];
         }
     }
 }
@@ -45,7 +48,7 @@ void TransferKernels::submit(cudaStream_t stream, bool capturing) {
 }
 
 void TransferKernels::patch(cudaGraphExec_t executable) {
-    // Even when an address is unchanged: it may belong to a new allocation, and a trace should say so.
+    if (!needs_patch_) return;
     for (Batch& batch : batches_) {
         void* argument = &batch.copies;
         const cudaKernelNodeParams parameters{kernel_->function, batch.grid, kCopyThreads, 0,
@@ -53,6 +56,7 @@ void TransferKernels::patch(cudaGraphExec_t executable) {
         check(cudaGraphExecKernelNodeSetParams(executable, batch.node, &parameters),
               "binding buffers to the graph");
     }
+    needs_patch_ = false;
 }
 
 }  // namespace graphlens::runtime

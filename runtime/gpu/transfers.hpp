@@ -5,14 +5,22 @@
 
 namespace graphlens::runtime {
 
+/// An address for each of a transfer's slots.
+struct Binding {
+    std::vector<void*> addresses;
+    /// Changes when an address belongs to a new allocation, so that a trace shows the graph taking that up.
+    uint64_t allocations = 0;
+
+    bool operator==(const Binding&) const = default;
+};
+
 /// The kernels of a Transfer step. They alone hold addresses that change between runs, so patching them is
 /// all that new buffers cost.
 class TransferKernels {
 public:
     TransferKernels(const Transfer& transfer, Loader& loader, const AddressOf& address_of);
 
-    /// `outside` holds an address for each of the transfer's slots.
-    void bind(const std::vector<void*>& outside);
+    void bind(const Binding& outside);
     /// In a capture, it notes the nodes.
     void submit(cudaStream_t stream, bool capturing);
     /// Gives the nodes of the latest capture the addresses that are bound now.
@@ -29,6 +37,8 @@ private:
     std::shared_ptr<CompiledKernel> kernel_;
     bool overlaps_;
     std::vector<Batch> batches_;
+    Binding bound_;
+    bool needs_patch_ = false;
 };
 
 }  // namespace graphlens::runtime

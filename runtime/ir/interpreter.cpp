@@ -75,7 +75,7 @@ private:
 
 void interpret(const Kernel& kernel, const ValueInfo& output, void* destination,
                const std::function<const void*(const Value&)>& address_of) {
-    Interpreter(make_loop_nest(kernel, output), address_of).run(destination);
+    Interpreter(make_loop_nest(kernel, output, true), address_of).run(destination);
 }
 
 Tensor evaluate(const ValueInfo& constant) {

@@ -1,14 +1,11 @@
 #include "runtime/ir/loop_nest.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <map>
 #include <numeric>
 
 namespace graphlens::runtime {
 namespace {
-
-constexpr int64_t kWarp = 32;
 
 class Scheduler {
 public:
@@ -28,7 +25,9 @@ public:
             return found->second;
 
         LoopNest::Instruction instruction{expr};
-        if (expr->op == Op::reduce) {
+        if (expr->op == Op::reduce && expr->operands[0].same_as(nest_.position)) {
+            instruction.operands = {place(expr->operands[1])};
+        } else if (expr->op == Op::reduce) {
             // Its body sees only the loops around the place where it will stand.
             std::vector<OpenLoop> inner(open_.begin() + depth + 1, open_.end());
             open_.resize(depth + 1);
@@ -69,18 +68,11 @@ struct FlatRange {
     }
 };
 
-int64_t choose_lanes(const KernelCost& cost, int64_t elements) {
-    if (cost.longest_reduction < kWarp) return 1;
-    // With enough rows to fill the GPU, a warp for each needs no barriers.
-    const int64_t most = elements / cost.columns >= 2048 ? kWarp : 1024;
-    const auto wanted = std::bit_ceil<uint64_t>(std::max(cost.longest_reduction, cost.columns) / 4);
-    return std::clamp<int64_t>(static_cast<int64_t>(wanted), kWarp, most);
-}
-
 }  // namespace
 
-LoopNest make_loop_nest(const Expr& row, const Expr& column, const std::vector<Expr>& results) {
-    LoopNest nest;
+LoopNest make_loop_nest(const Expr& row, const Expr& column, const std::vector<Expr>& results,
+                        const Expr& position) {
+    LoopNest nest{.position = position};
     Scheduler scheduler(nest);
     scheduler.open_loop(row);
     scheduler.open_loop(column);
@@ -88,11 +80,7 @@ LoopNest make_loop_nest(const Expr& row, const Expr& column, const std::vector<E
     return nest;
 }
 
-LoopNest make_loop_nest(const Kernel& kernel, const ValueInfo& output) {
-    int64_t elements = 1;
-    for (const Expr& variable : kernel.domain) elements *= extent_of(variable);
-    const int64_t lanes = choose_lanes(cost_of(kernel), elements);
-
+LoopNest make_loop_nest(const Kernel& kernel, const ValueInfo& output, bool shares_reductions) {
     // Neighbouring threads write neighbouring elements.
     Shape order(kernel.domain.size());
     std::iota(order.begin(), order.end(), 0);
@@ -103,7 +91,7 @@ LoopNest make_loop_nest(const Kernel& kernel, const ValueInfo& output) {
     for (const int64_t axis : order) {
         const Expr& variable = kernel.domain[axis];
         const auto uses = [&](const Expr& reduction) { return reduction.depends_on(variable); };
-        FlatRange& range = lanes == 1 || std::ranges::any_of(shared, uses) ? rows : columns;
+        FlatRange& range = !shares_reductions || std::ranges::any_of(shared, uses) ? rows : columns;
         range.variables.push_back(variable);
         range.extents.push_back(extent_of(variable));
     }
@@ -116,7 +104,6 @@ LoopNest make_loop_nest(const Kernel& kernel, const ValueInfo& output) {
     LoopNest nest = make_loop_nest(row, column, roots);
     nest.combine = kernel.combine;
     nest.storage = output.format.storage;
-    nest.lanes = lanes;
     return nest;
 }
 

@@ -40,9 +40,20 @@ struct LoopNest {
 
     /// How many threads share a row on the GPU.
     int64_t lanes = 1;
+    /// The position in a vector. It has no loop: what depends on it is computed for all its values at once.
+    Expr position = 0;
+
+    const Expr& expr(size_t instruction) const { return instructions[instruction].expr; }
+    const Expr& counter(size_t loop) const { return expr(loops[loop].counter); }
+    int64_t width(size_t instruction) const {
+        return expr(instruction).depends_on(position) ? extent_of(position) : 1;
+    }
 };
 
-LoopNest make_loop_nest(const Expr& row, const Expr& column, const std::vector<Expr>& results);
-LoopNest make_loop_nest(const Kernel& kernel, const ValueInfo& output);
+LoopNest make_loop_nest(const Expr& row, const Expr& column, const std::vector<Expr>& results,
+                        const Expr& position = 0);
+/// With `shares_reductions`, the elements that have the same outer reductions are the columns of one row.
+/// Without, each element is a row.
+LoopNest make_loop_nest(const Kernel& kernel, const ValueInfo& output, bool shares_reductions);
 
 }  // namespace graphlens::runtime

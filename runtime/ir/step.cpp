@@ -26,6 +26,18 @@ std::vector<Value> operands_of(const LibraryCall& call) {
     return values;
 }
 
+std::vector<Value> operands_of(const KernelSequence& sequence) {
+    std::vector<Value> values;
+    for (const Kernel& kernel : sequence.kernels) append(values, kernel.sources());
+    return values;
+}
+
+std::vector<Value> outputs_of(const KernelSequence& sequence) {
+    std::vector<Value> values(sequence.kernels.size());
+    std::ranges::transform(sequence.kernels, values.begin(), &Kernel::output);
+    return values;
+}
+
 std::vector<Value> operands_of(const TensorCoreKernel& kernel) {
     std::vector<Value> values;
     for (const Kernel& part : kernel.definition) append(values, part.sources());
@@ -46,6 +58,12 @@ int64_t FusedAttention::shared_bytes() const {
     const int64_t length = divide_up(scoring.n, 16) * 16;
     return 2 * length * (mixing.n | 8) + 16 * 6 * (length + 8) +
            16 * 2 * (divide_up(scoring.k, 32) * 32 | 32);
+}
+
+int64_t FusedAttention::tiles_per_block() const {
+    constexpr int64_t kEnoughBlocks = 264;
+    const int64_t tiles = divide_up(scoring.m, Tiling::kRows);
+    return divide_up(tiles, std::min(tiles, divide_up(kEnoughBlocks, scoring.batch)));
 }
 
 MatrixProduct as_matrix_product(const Contraction& problem) {
@@ -74,6 +92,7 @@ std::vector<Value> Step::reads() const {
     if (const auto* kernel = std::get_if<Kernel>(&action)) return kernel->sources();
     if (const auto* call = std::get_if<LibraryCall>(&action)) return operands_of(*call);
     if (const auto* kernel = std::get_if<TensorCoreKernel>(&action)) return operands_of(*kernel);
+    if (const auto* sequence = std::get_if<KernelSequence>(&action)) return operands_of(*sequence);
     if (const auto* call = std::get_if<CustomCall>(&action)) return call->inputs;
     if (const auto* transfer = std::get_if<Transfer>(&action))
         return transfer->inward ? std::vector<Value>{} : transfer->values;
@@ -88,6 +107,7 @@ std::vector<Value> Step::writes() const {
     if (const auto* kernel = std::get_if<Kernel>(&action)) return {kernel->output};
     if (const auto* call = std::get_if<LibraryCall>(&action)) return {call->output()};
     if (const auto* kernel = std::get_if<TensorCoreKernel>(&action)) return {kernel->finish().output};
+    if (const auto* sequence = std::get_if<KernelSequence>(&action)) return outputs_of(*sequence);
     if (const auto* call = std::get_if<CustomCall>(&action)) return call->outputs;
     if (const auto* transfer = std::get_if<Transfer>(&action))
         return transfer->inward ? transfer->values : std::vector<Value>{};

@@ -92,6 +92,9 @@ struct FusedAttention {
     MatrixProduct scoring;
     MatrixProduct mixing;
 
+    /// How many tiles of 16 queries a block takes. More load the keys less often; fewer end sooner.
+    int64_t tiles_per_block() const;
+
     int64_t shared_bytes() const;
 };
 
@@ -107,6 +110,13 @@ struct TensorCoreKernel {
 
 /// A forward convolution as the product of its windows and its filters.
 MatrixProduct as_matrix_product(const Contraction& problem);
+
+/// Kernels so small that one block runs them all, one after another, in less time than launching them takes.
+struct KernelSequence {
+    static constexpr int64_t kThreads = 512;
+
+    std::vector<Kernel> kernels;
+};
 
 struct CustomCall {
     const Node* node = nullptr;
@@ -133,7 +143,8 @@ struct Conditional {
 };
 
 struct Step {
-    std::variant<Kernel, LibraryCall, TensorCoreKernel, CustomCall, Transfer, Conditional> action;
+    std::variant<Kernel, LibraryCall, TensorCoreKernel, KernelSequence, CustomCall, Transfer, Conditional>
+        action;
     std::vector<const Node*> origins;  ///< The ONNX operators whose work it does.
 
     /// "conv1 (Conv) + relu (Relu)".

@@ -5,6 +5,10 @@
 namespace graphlens::runtime {
 namespace {
 
+/// Small values do not take over space at once, which would make independent steps wait for each other.
+constexpr size_t kMostBytesKeptApart = 2U << 20U;
+constexpr size_t kStepsKeptApart = 2;
+
 class Lifetimes {
 public:
     explicit Lifetimes(Arena& arena) : slots_(arena.slots) {}
@@ -78,7 +82,9 @@ Arena plan_arena(const Block& steps, const Values& results, bool reuse) {
     for (const Value& value : values) {
         Arena::Slot& slot = arena.slots[value];
         for (const Arena::Slot* other : by_offset) {
-            if (other->last < slot.first || slot.last < other->first) continue;
+            const size_t gap =
+                std::max(slot.bytes, other->bytes) <= kMostBytesKeptApart ? kStepsKeptApart : 0;
+            if (other->last + gap < slot.first || slot.last + gap < other->first) continue;
             if (slot.offset + slot.bytes <= other->offset) break;
             slot.offset = std::max(slot.offset, other->offset + other->bytes);
         }

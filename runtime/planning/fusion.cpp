@@ -5,6 +5,7 @@
 #include "runtime/planning/epilogues.hpp"
 #include "runtime/planning/own_kernels.hpp"
 #include "runtime/planning/parallel_products.hpp"
+#include "runtime/planning/sequences.hpp"
 
 namespace graphlens::runtime {
 namespace {
@@ -112,6 +113,7 @@ void fuse_block(Block& block, const Values& results, const Planner& planner) {
         if (!uses.is_removed(position) && defines_value(block[position]))
             share_memory_of_source(uses, position);
     uses.compact();
+    sequence_small_kernels(block);
 }
 
 }  // namespace

@@ -116,6 +116,7 @@ std::string_view kind_of(const Step& step) {
         return conditional->repeats ? "conditional WHILE" : "conditional IF";
     if (const auto* kernel = std::get_if<TensorCoreKernel>(&step.action))
         return std::holds_alternative<TiledProduct>(kernel->form) ? "tiled product" : "fused attention";
+    if (std::holds_alternative<KernelSequence>(step.action)) return "kernel sequence";
     if (std::holds_alternative<CustomCall>(step.action)) return "custom operator";
     return std::holds_alternative<Transfer>(step.action) ? "copy" : "generated kernel";
 }

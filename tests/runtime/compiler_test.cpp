@@ -20,10 +20,7 @@ void add_sources(const Case& tested, const Options& options, std::set<std::strin
     const Outline outline(planner, types);
     for (const Outline::Part& part : outline.parts()) {
         for_each_step(part.steps, [&](const Step& step) {
-            if (const auto* fused = std::get_if<TensorCoreKernel>(&step.action))
-                sources.insert(generate_kernel(*fused, {}).text);
-            if (const auto* kernel = std::get_if<Kernel>(&step.action))
-                sources.insert(generate_kernel(*kernel, *kernel->output, {}).text);
+            if (const auto source = generate_kernel(step)) sources.insert(source->text);
         });
     }
 }

@@ -33,6 +33,8 @@ public:
                 if (call->epilogue) run(call->epilogue->definition);
             }
             if (const auto* fused = std::get_if<TensorCoreKernel>(&step.action)) run(*fused);
+            if (const auto* sequence = std::get_if<KernelSequence>(&step.action))
+                for (const Kernel& kernel : sequence->kernels) run(kernel);
             const auto* transfer = std::get_if<Transfer>(&step.action);
             for (size_t i = 0; transfer != nullptr && transfer->inward && i < transfer->values.size(); ++i)
                 std::memcpy(address_of(transfer->values[i]), inputs[transfer->slots[i]].view.data,

@@ -1,0 +1,5 @@
+if(TARGET graphlens::runtime)
+  add_executable(runtime_benchmark main.cpp floor.cpp)
+  target_link_libraries(runtime_benchmark PRIVATE graphlens::runtime nlohmann_json::nlohmann_json)
+  target_compile_options(runtime_benchmark PRIVATE -Og)
+endif()
