@@ -12,6 +12,9 @@ namespace graphlens::format {
 
 using Builder = flatbuffers::FlatBufferBuilder;
 
+/// The timing id of a launch that was timed as a whole.
+inline constexpr uint64_t kWholeLaunch = 1;
+
 /// The clock of every record.
 inline int64_t now() {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();

@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <system_error>
 
+#include "core/format/records.hpp"
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
 
@@ -78,6 +79,17 @@ void TraceWriter::publish() {
 }
 
 void TraceWriter::append(uint32_t process, std::string_view records) {
+    while (!records.empty()) {
+        std::string_view rest = records;
+        while (records.size() - rest.size() < kUsualChunkBytes && !rest.empty()) {
+            if (take_record(rest).empty()) rest = {};
+        }
+        append_chunk(process, records.substr(0, records.size() - rest.size()));
+        records = rest;
+    }
+}
+
+void TraceWriter::append_chunk(uint32_t process, std::string_view records) {
     constexpr int kLevel = 3;
     if (records.size() > kMostChunkBytes) throw MachineError("a record exceeds the limit of 256 MiB");
     std::string payload(ZSTD_compressBound(records.size()), '\0');
@@ -91,6 +103,7 @@ void TraceWriter::append(uint32_t process, std::string_view records) {
 }
 
 void TraceWriter::write(std::string_view bytes) {
+    size_ += bytes.size();
     while (!bytes.empty()) {
         const ssize_t written = ::write(file_, bytes.data(), bytes.size());
         if (written < 0 && errno != EINTR) {

@@ -11,6 +11,7 @@
 namespace graphlens::format {
 
 inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kUsualChunkBytes = 2U << 20U;
 inline constexpr uint32_t kMostChunkBytes = 256U << 20U;
 
 /// Whether a file starts as a trace does.
@@ -27,15 +28,20 @@ public:
     /// Moves the file to its name. It can still grow.
     void publish();
 
-    /// Appends whole records of one process. They are in the file when this returns.
+    /// Appends whole records of one process, in as many chunks as they need.
+    /// They are in the file when this returns.
     void append(uint32_t process, std::string_view records);
 
+    uint64_t size() const { return size_; }
+
 private:
+    void append_chunk(uint32_t process, std::string_view records);
     void write(std::string_view bytes);
 
     std::filesystem::path path_;
     std::filesystem::path unpublished_;
     int file_ = -1;
+    uint64_t size_ = 0;
 };
 
 struct Chunk {

@@ -1,30 +1,56 @@
 #pragma once
 
-#include <exception>
 #include <filesystem>
-#include <map>
 #include <memory>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "core/format/trace_file.hpp"
+#include "core/support/files.hpp"
 #include "profiler/collector/symbolizer.hpp"
+#include "profiler/spool/settings.hpp"
 
 namespace graphlens::profiler {
 
-/// Moves records from the spools that appear in a folder into a trace.
+/// Moves records from the spools that appear in its folder into a trace, which may come in parts. The program
+/// runs on whatever becomes of the trace, so a failure to write is only a notice.
 class Collector {
 public:
-    /// Throws if the trace cannot be written. An earlier file stays until begin().
-    Collector(std::filesystem::path spool_folder, const std::filesystem::path& output);
+    /// With `in_parts`, it keeps what a later part has to start with.
+    Collector(Mode mode, bool in_parts);
+    Collector(const Collector&) = delete;
+    Collector& operator=(const Collector&) = delete;
     ~Collector();
 
-    void begin();
+    const std::filesystem::path& folder() const { return folder_.path(); }
 
-    /// Takes what has been written so far. Returns whether any recorded process still runs.
-    bool collect();
+    /// Publishes the file. Records that arrive while no part is open are dropped.
+    void begin_part(std::unique_ptr<format::TraceWriter> writer);
+    void end_part(int exit_status = 0, bool stop_requested = false);
 
-    /// Throws if any part of the trace could not be written.
-    void finish(int exit_status);
+    /// The bytes written since the checkpoint.
+    uint64_t part_bytes() const { return writer_ ? writer_->size() - checkpoint_bytes_ : 0; }
+
+    /// Whether the open part has that process's definitions.
+    bool part_defines(uint32_t process) const { return in_checkpoint_.contains(process); }
+
+    /// Takes what has been written so far.
+    void collect();
+
+    /// Takes the rest, and lets go of the processes that still run.
+    void retire_all();
+
+    std::vector<pid_t> running_processes() const;
+    void request_timing();
+
+    void append(uint32_t process, std::string_view records);
+    void append_gap(const std::string& message, bool hides_faults);
+
+    /// What the user should hear of without opening the trace: what is missing from it, and why.
+    const std::vector<std::string>& notices() const { return notices_; }
+
+    int64_t started() const { return started_; }
 
 private:
     struct Source;
@@ -32,17 +58,23 @@ private:
     void discover();
     void drain(Source& source);
     void add_records(Source& source, std::string_view& bytes);
+    void write_chunk(Source& source);
     void retire(Source& source);
-    void append(uint32_t process, std::string_view records);
-    void append_gap(const std::string& message, bool hides_faults);
+    void note_gap(const std::string& message, bool hides_faults);
+    void notify(const std::string& message);
 
-    std::filesystem::path folder_;
-    format::TraceWriter writer_;
+    Mode mode_;
+    bool in_parts_;
+    TemporaryFolder folder_;
+    int folder_lock_;
+    std::unique_ptr<format::TraceWriter> writer_;
+    uint64_t checkpoint_bytes_ = 0;
+    std::set<uint32_t> in_checkpoint_;
     CodeCache code_;
-    std::map<std::filesystem::path, std::unique_ptr<Source>> sources_;
+    std::vector<std::unique_ptr<Source>> sources_;
     uint32_t processes_ = 0;
     int64_t started_ = format::now();
-    std::exception_ptr write_error_;
+    std::vector<std::string> notices_;
 };
 
 }  // namespace graphlens::profiler

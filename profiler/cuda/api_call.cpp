@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <utility>
 
 #include "profiler/cuda/captures.hpp"
@@ -25,27 +26,46 @@ const HandlerTable& handler_table() {
     return table;
 }
 
+Role role_of(std::string_view name) {
+    const auto is = [&](std::initializer_list<std::string_view> prefixes) {
+        return std::ranges::any_of(prefixes,
+                                   [&](std::string_view prefix) { return name.starts_with(prefix); });
+    };
+    if (name == "cuGraphLaunch") return Role::graph_launch;
+    if (name == "cuGraphExecDestroy") return Role::graph_destruction;
+    if (is({"cuGraphInstantiate", "cuGraphExec", "cuGraphUpload", "cuGraphNodeSetEnabled"}))
+        return Role::graph_set_up;
+    if (is({"cuLaunchKernel", "cuLaunchCooperativeKernel", "cuMemcpy", "cuMemset"})) return Role::eager_work;
+    return is({"cuCtxSynchronize", "cuStreamSynchronize", "cuEventSynchronize"}) ? Role::host_wait
+                                                                                 : Role::other;
+}
+
 }  // namespace
 
 ApiFunction make_api_function(std::string_view symbol) {
     const bool per_thread = symbol.ends_with("_ptsz") || symbol.ends_with("_ptds");
     if (per_thread) symbol.remove_suffix(std::string_view("_ptsz").size());
     ApiFunction function = handler_table().find(symbol);
+    function.symbol = symbol;
     symbol.remove_prefix(std::min(symbol.find_first_not_of('_'), symbol.size()));
     function.name = symbol.substr(0, symbol.find('_'));
     function.per_thread = per_thread;
+    function.role = role_of(function.name);
     return function;
 }
 
 bool is_trivial(std::string_view name) {
-    constexpr std::array<std::string_view, 18> kPrefixes = {"cuCtxGet",
+    constexpr std::array<std::string_view, 21> kPrefixes = {"cuCtxGet",
                                                             "cuDeviceGet",
                                                             "cuDevicePrimaryCtxGetState",
                                                             "cuGetError",
                                                             "cuGetProcAddress",
                                                             "cuGetExportTable",
                                                             "cuPointerGet",
-                                                            "cuStreamGet",
+                                                            "cuFuncGetName",
+                                                            "cuKernelGetName",
+                                                            "cuStreamGetCaptureInfo",
+                                                            "cuStreamGetCtx",
                                                             "cuStreamIsCapturing",
                                                             "cudaGetDevice",
                                                             "cudaGetError",
@@ -56,9 +76,7 @@ bool is_trivial(std::string_view name) {
                                                             "cudaStreamIsCapturing",
                                                             "cudaPushCallConfiguration",
                                                             "cudaPopCallConfiguration"};
-    // The driver rejects this query on a capturing stream.
-    return name != "cuStreamGetId" &&
-           std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+    return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
 ApiCall* ApiCall::current() { return current_call; }
@@ -79,6 +97,19 @@ void ApiCall::emit_failure() {
         return format::CreateCallFailedDirect(builder, result_, name, driver_message.c_str(), stream,
                                               operation);
     });
+}
+
+bool claim_driver(ThreadRecorder& thread) {
+    static std::atomic_flag claimed;
+    if (claimed.test_and_set()) return false;
+    forbid_recording_in_forks();
+    const char* missing = load_driver();
+    if (missing != nullptr)
+        thread.emit_gap(
+            std::string("no CUDA call was recorded, because the driver is older than CUDA 13: it lacks ") +
+                missing,
+            true);
+    return missing == nullptr;
 }
 
 void enter_api(ThreadRecorder& thread, const ApiEvent& event) {

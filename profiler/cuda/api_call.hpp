@@ -8,9 +8,11 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "profiler/cuda/operation.hpp"
+#include "profiler/cuda/parameters.hpp"
 #include "profiler/recorder/recorder.hpp"
 
 /// What a front end tells the recorder of each CUDA call, and how handlers hear of it. Handlers are for
@@ -19,11 +21,19 @@ namespace graphlens::profiler {
 
 using Handler = std::function<void(ApiCall& call, const void* parameters)>;
 
+/// What a function means to those who time the GPU.
+enum class Role : uint8_t { other, eager_work, graph_launch, graph_set_up, graph_destruction, host_wait };
+
 struct ApiFunction {
+    std::string symbol;
     std::string name;         ///< As people write it, with no version or stream suffix.
     bool per_thread = false;  ///< A null stream is the per-thread default stream.
     Handler before;
     Handler after;  ///< Runs whether the function succeeded or not.
+    Role role = Role::other;
+    /// Makes the handlers' parameters out of the arguments. Null if they need none.
+    void (*pack)(const uint64_t* words, ParameterRoom& room) = nullptr;
+    StreamGetter stream_of = nullptr;  ///< Of a stream that outlives the call.
 };
 
 /// Looks up the handlers of a function by its exported name, such as "cuMemcpyAsync_ptsz".
@@ -38,6 +48,10 @@ struct ApiEvent {
     CUcontext context;
     uint32_t correlation;
 };
+
+/// For a front end to call first. Returns false if another has, or, having recorded why, if the driver will
+/// not do.
+bool claim_driver(ThreadRecorder& thread);
 
 void enter_api(ThreadRecorder& thread, const ApiEvent& event);
 void exit_api(ThreadRecorder& thread, const ApiEvent& event, CUresult result);
@@ -78,6 +92,7 @@ public:
     // What the driver reports while it runs, and what handlers note for the end of the call.
     std::vector<NewNode> new_nodes;
     std::vector<format::NodeClone> clones;
+    std::unordered_set<uint64_t> destroyed_nodes;  ///< Since the first of the clones.
     std::string driver_message;
     uint32_t stream = 0;
     std::optional<Operation> failed_operation;
@@ -111,12 +126,13 @@ class HandlerTable {
 public:
     template <class Body, class... Parameters>
     void before(Body body, Api<Parameters>... functions) {
-        ((functions_[functions.symbol].before = typed<Parameters>(body)), ...);
+        ((entry(functions).before = typed<Parameters>(body)), ...);
     }
 
     template <class Body, class... Parameters>
     void after(Body body, Api<Parameters>... functions) {
-        ((functions_[functions.symbol].after = typed<Parameters>(body)), ...);
+        ((entry(functions).after = typed<Parameters>(body)), ...);
+        ((entry(functions).stream_of = stream_getter<Parameters>()), ...);
     }
 
     template <class Body, class... Parameters>
@@ -136,6 +152,13 @@ public:
     }
 
 private:
+    template <class Parameters>
+    ApiFunction& entry(Api<Parameters> api) {
+        ApiFunction& function = functions_[api.symbol];
+        function.pack = pack_parameters<Parameters>;
+        return function;
+    }
+
     template <class Parameters, class Body>
     static Handler typed(Body body) {
         return [body](ApiCall& call, const void* parameters) {

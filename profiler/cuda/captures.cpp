@@ -58,7 +58,7 @@ void begin_capture(ApiCall& call, CUstream handle, CUstreamCaptureMode mode) {
     static std::atomic_flag listening;
     CUlogsCallbackHandle listener = nullptr;
     if (!listening.test_and_set()) driver.cuLogsRegisterCallback(on_driver_log, nullptr, &listener);
-    handle = explicit_stream(call, handle);
+    handle = explicit_stream(call.per_thread(), handle);
     CUstreamCaptureStatus status{};
     CUgraph graph = nullptr;
     driver.cuStreamGetCaptureInfo(handle, &status, nullptr, &graph, nullptr, nullptr, nullptr);
@@ -92,6 +92,8 @@ void poll_captures(ApiCall& call) {
         return status != CU_STREAM_CAPTURE_STATUS_ACTIVE;
     });
 }
+
+bool any_capture_is_valid() { return captures().any.load(std::memory_order_relaxed); }
 
 void stop_polling_stream(CUstream stream) {
     captures().remove_if([&](const ValidCapture& capture) { return capture.handle == stream; });

@@ -10,6 +10,8 @@ class ApiCall;
 /// every call.
 void poll_captures(ApiCall& call);
 
+bool any_capture_is_valid();
+
 /// Call it before the stream is destroyed.
 void stop_polling_stream(CUstream stream);
 

@@ -6,9 +6,11 @@
 
 namespace graphlens::profiler {
 
-/// The driver functions that the recorder calls. All of them are legal during a capture.
+/// The driver functions that the recorder calls. All but cuCtxSynchronize are legal during a capture.
 #define GRAPHLENS_DRIVER_FUNCTIONS(X) \
+    X(cuCtxGetCurrent)                \
     X(cuCtxGetDevice)                 \
+    X(cuCtxSynchronize)               \
     X(cuDeviceGetName)                \
     X(cuFuncGetName)                  \
     X(cuFuncGetParamInfo)             \

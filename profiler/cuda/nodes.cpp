@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "profiler/cuda/cupti.hpp"
 #include "profiler/cuda/driver.hpp"
+#include "profiler/cupti/library.hpp"
 
 namespace graphlens::profiler {
 namespace {
@@ -36,17 +36,6 @@ std::optional<KnownNode> find_node(CUgraphNode node) {
     return found != nodes().known.end() ? std::optional(found->second) : std::nullopt;
 }
 
-std::vector<uint64_t> dependencies_of(CUgraphNode node) {
-    size_t count = 0;
-    driver.cuGraphNodeGetDependencies(node, nullptr, nullptr, &count);
-    std::vector<uint64_t> dependencies(count);
-    std::vector<CUgraphEdgeData> data(count);
-    if (count > 0)
-        driver.cuGraphNodeGetDependencies(node, reinterpret_cast<CUgraphNode*>(dependencies.data()),
-                                          data.data(), &count);
-    return dependencies;
-}
-
 /// `graph` is null for a node that is not new.
 KnownNode record_node(ApiCall& call, CUgraphNode node, CUgraph graph, const Operation& operation,
                       std::vector<CUgraph> bodies = {}) {
@@ -67,14 +56,6 @@ struct Part {
     std::vector<format::ListedNode> nodes;
     std::vector<format::ListedEdge> edges;
 };
-
-std::vector<CUgraphNode> nodes_of(CUgraph graph) {
-    size_t count = 0;
-    driver.cuGraphGetNodes(graph, nullptr, &count);
-    std::vector<CUgraphNode> handles(count);
-    if (count > 0 && driver.cuGraphGetNodes(graph, handles.data(), &count) != CUDA_SUCCESS) handles.clear();
-    return handles;
-}
 
 std::vector<format::ListedEdge> edges_of(CUgraph graph, const std::vector<CUgraphNode>& handles) {
     size_t count = 0;
@@ -113,6 +94,34 @@ void on_node_added(ApiCall& call, const Added& added) {
 
 }  // namespace
 
+std::vector<uint64_t> dependencies_of(CUgraphNode node) {
+    size_t count = 0;
+    driver.cuGraphNodeGetDependencies(node, nullptr, nullptr, &count);
+    std::vector<uint64_t> dependencies(count);
+    std::vector<CUgraphEdgeData> data(count);
+    if (count > 0)
+        driver.cuGraphNodeGetDependencies(node, reinterpret_cast<CUgraphNode*>(dependencies.data()),
+                                          data.data(), &count);
+    return dependencies;
+}
+
+std::vector<CUgraphNode> nodes_of(CUgraph graph) {
+    size_t count = 0;
+    driver.cuGraphGetNodes(graph, nullptr, &count);
+    std::vector<CUgraphNode> handles(count);
+    if (count > 0 && driver.cuGraphGetNodes(graph, handles.data(), &count) != CUDA_SUCCESS) handles.clear();
+    return handles;
+}
+
+std::vector<CUgraph> bodies_of(CUgraphNode node) {
+    const std::optional<KnownNode> known = find_node(node);
+    if (!known) return {};
+    CUgraph child = nullptr;
+    const bool has_child = known->kind == CU_GRAPH_NODE_TYPE_GRAPH &&
+                           driver.cuGraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS;
+    return has_child ? std::vector{child} : known->bodies;
+}
+
 void on_node_created(CUgraphNode node, CUgraph graph) {
     if (ApiCall* call = ApiCall::current()) call->new_nodes.push_back({node, graph});
 }
@@ -131,6 +140,7 @@ void on_node_destroyed(CUgraphNode node) {
     ApiCall* call = ApiCall::current();
     if (call != nullptr && !call->new_nodes.empty() && call->new_nodes.back().node == node)
         call->new_nodes.pop_back();
+    if (call != nullptr && !call->clones.empty()) call->destroyed_nodes.insert(word_of(node));
     const std::scoped_lock lock(nodes().mutex);
     nodes().known.erase(node);
 }
@@ -146,7 +156,13 @@ void record_captured_nodes(ApiCall& call, std::span<const Operation> operations)
 
 void record_clones(ApiCall& call) {
     if (call.clones.empty()) return;
-    call.thread().emit([&](auto& builder) { return format::CreateNodesClonedDirect(builder, &call.clones); });
+    // Instantiation gives the clones of a body's nodes new ids.
+    for (format::NodeClone& clone : call.clones) {
+        if (call.succeeded() && !call.destroyed_nodes.contains(clone.node()))
+            clone = {clone.node(), clone.original(),
+                     timing_id_of(reinterpret_cast<CUgraphNode>(clone.node()))};
+    }
+    call.emit([&](auto& builder) { return format::CreateNodesClonedDirect(builder, &call.clones); });
     call.clones.clear();
 }
 
@@ -160,12 +176,9 @@ HostCopies record_graph(ApiCall& call, CUgraph graph) {
             CUgraphNode node = handles[position];
             std::optional<KnownNode> known = find_node(node);
             if (!known) known = record_node(call, node, parts[part].graph, describe_node(call, node));
-            CUgraph child = nullptr;
-            if (known->kind == CU_GRAPH_NODE_TYPE_GRAPH &&
-                driver.cuGraphChildGraphNodeGetGraph(node, &child) == CUDA_SUCCESS) {
-                known->bodies = {child};
+            if (known->kind == CU_GRAPH_NODE_TYPE_GRAPH || known->kind == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
+                for (CUgraph body : bodies_of(node)) parts.push_back({body, part, position});
             }
-            for (CUgraph body : known->bodies) parts.push_back({body, part, position});
             if (known->host_copy) host_copies[node] = known->host_copy;
             parts[part].nodes.emplace_back(word_of(node), timing_id_of(node));
         }
@@ -183,6 +196,18 @@ HostCopies record_graph(ApiCall& call, CUgraph graph) {
 }
 
 void add_node_handlers(HandlerTable& table) {
+    table.after_success(
+        [](ApiCall& call, const auto& gone) {
+            call.emit(
+                [&](auto& builder) { return format::CreateGraphDestroyed(builder, word_of(gone.hGraph)); });
+        },
+        API(cuGraphDestroy));
+    table.after_success(
+        [](ApiCall& call, const auto& cloned) {
+            record_clones(call);
+            record_graph(call, *cloned.phGraphClone);
+        },
+        API(cuGraphClone));
     table.after_success([](ApiCall& call, const auto& added) { on_node_added(call, added); },
                         API(cuGraphAddNode), API(cuGraphAddNode_v2), API(cuGraphAddKernelNode),
                         API(cuGraphAddKernelNode_v2), API(cuGraphAddMemcpyNode), API(cuGraphAddMemsetNode),

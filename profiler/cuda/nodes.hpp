@@ -4,11 +4,18 @@
 
 #include <span>
 #include <unordered_map>
+#include <vector>
 
 #include "profiler/cuda/api_call.hpp"
 #include "profiler/cuda/host_memory.hpp"
 
 namespace graphlens::profiler {
+
+std::vector<CUgraphNode> nodes_of(CUgraph graph);
+std::vector<uint64_t> dependencies_of(CUgraphNode node);
+
+/// Of a node that has been recorded.
+std::vector<CUgraph> bodies_of(CUgraphNode node);
 
 // For a front end to call while the driver runs. They take no lock that is held across a driver call.
 void on_node_created(CUgraphNode node, CUgraph graph);

@@ -75,12 +75,12 @@ void add_wait_handlers(HandlerTable& table) {
 
 }  // namespace
 
-CUstream explicit_stream(const ApiCall& call, CUstream stream) {
-    return stream != nullptr ? stream : call.per_thread() ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+CUstream explicit_stream(bool per_thread, CUstream stream) {
+    return stream != nullptr ? stream : per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
 uint32_t use_stream(ApiCall& call, CUstream stream) {
-    stream = explicit_stream(call, stream);
+    stream = explicit_stream(call.per_thread(), stream);
     const StreamKind kind = stream == CU_STREAM_LEGACY       ? StreamKind::legacy
                             : stream == CU_STREAM_PER_THREAD ? StreamKind::per_thread
                                                              : StreamKind::non_blocking;

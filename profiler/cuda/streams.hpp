@@ -9,7 +9,7 @@
 namespace graphlens::profiler {
 
 /// The handle with a null one spelled out as CU_STREAM_LEGACY or CU_STREAM_PER_THREAD.
-CUstream explicit_stream(const ApiCall& call, CUstream stream);
+CUstream explicit_stream(bool per_thread, CUstream stream);
 
 /// A stream's id in the trace. It also becomes the call's stream.
 uint32_t use_stream(ApiCall& call, CUstream stream);

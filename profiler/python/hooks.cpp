@@ -111,7 +111,7 @@ void list_pools() {
 int run_requested(void* /*unused*/) noexcept {
     const unsigned tasks = requested.exchange(0);
     const auto wanted = [&](Task task) { return (tasks & static_cast<unsigned>(task)) != 0; };
-    if (active_spool() == nullptr) return 0;
+    if (!is_recording()) return 0;
     if (wanted(Task::install_hooks)) install_hooks();
     if (wanted(Task::name_modules)) name_modules();
     if (wanted(Task::list_pools)) list_pools();

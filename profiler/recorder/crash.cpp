@@ -28,7 +28,7 @@ struct CrashWriter {
 };
 CrashWriter* crash_writer = nullptr;
 
-void write_crash(Spool& spool, int signal) {
+void write_crash(int signal) {
     constexpr size_t kRoomForOneFrame = 32U << 10U;
     ThreadRecorder* thread = ThreadRecorder::existing();
     StackWalk& walk = thread != nullptr ? thread->walk() : crash_writer->spare_walk;
@@ -45,14 +45,15 @@ void write_crash(Spool& spool, int signal) {
     const auto frames = builder.CreateVector(crash_writer->frames.data(), count);
     const std::string_view record =
         format::finish_record(builder, &call, format::CreateCrashed(builder, signal, frames));
-    std::ranges::copy(record, spool.crash.begin());
-    spool.crash_bytes = static_cast<uint32_t>(record.size());
+    for (Spool* spool : spools()) {
+        std::ranges::copy(record, spool->crash.begin());
+        spool->crash_bytes = static_cast<uint32_t>(record.size());
+    }
 }
 
 void on_fatal_signal(int signal) {
     static std::atomic_flag written;
-    Spool* spool = active_spool();
-    if (spool != nullptr && !written.test_and_set()) write_crash(*spool, signal);
+    if (is_recording() && !written.test_and_set()) write_crash(signal);
     // The signal is blocked until this returns, and then kills the process at the place that it struck.
     struct sigaction action{};
     action.sa_handler = SIG_DFL;

@@ -92,6 +92,19 @@ int patch_binary(dl_phdr_info* binary, size_t /*size*/, void* state) {
 
 }  // namespace
 
+bool redirect_slot(void** slot, void* replacement) {
+    struct Patch {
+        uintptr_t slot;
+        Request request;
+    } patch{word_of(slot), {.replacement = replacement, .original = *slot}};
+    const auto patch_holder = [](dl_phdr_info* binary, size_t /*size*/, void* state) {
+        const auto& [address, request] = *static_cast<Patch*>(state);
+        return static_cast<int>(find_segment(*binary, PT_LOAD, address) != nullptr &&
+                                overwrite(*binary, address, request));
+    };
+    return dl_iterate_phdr(patch_holder, &patch) != 0;
+}
+
 int redirect_imports(std::string_view binary_name_part, std::string_view symbol, void* replacement,
                      void* original) {
     Request request{binary_name_part, symbol, replacement, original};

@@ -10,4 +10,7 @@ namespace graphlens::profiler {
 int redirect_imports(std::string_view binary_name_part, std::string_view symbol, void* replacement,
                      void* original);
 
+/// Likewise for one function pointer in a binary's data, such as an entry of a virtual table.
+bool redirect_slot(void** slot, void* replacement);
+
 }  // namespace graphlens::profiler

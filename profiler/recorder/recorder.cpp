@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -11,6 +12,7 @@
 #include <ranges>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "profiler/python/hooks.hpp"
@@ -21,8 +23,13 @@ namespace graphlens::profiler {
 
 /// Never destroyed: other threads and the program's own destructors call CUDA until the process is gone.
 struct ProcessRecorder {
-    Spool* spool = nullptr;
-    pid_t collector = 0;
+    void write(std::string_view record) {
+        const std::scoped_lock lock(writing);
+        for (size_t i = 0; i < spools.size(); ++i) spools[i]->write(record, settings.folders[i]);
+    }
+
+    Settings settings;
+    std::vector<Spool*> spools;  ///< One in each of its folders.
     std::mutex writing;
 
     /// Held from giving out an id until its definition is written, so that ids follow the order of records.
@@ -61,18 +68,22 @@ void install_process_hooks() {
 }
 
 void open_process_recorder() {
-    const char* folder = std::getenv(kSpoolFolderVariable);
-    const char* collector = std::getenv(kCollectorVariable);
-    Spool* spool = folder != nullptr && collector != nullptr ? Spool::create(folder) : nullptr;
-    if (spool == nullptr) return;
+    Settings settings = Settings::from_environment();
+    std::vector<Spool*> spools;
+    for (const std::string& folder : std::exchange(settings.folders, {})) {
+        if (Spool* spool = Spool::create(folder)) {
+            settings.folders.push_back(folder);
+            spools.push_back(spool);
+        }
+    }
+    if (spools.empty()) return;
     static std::once_flag installed;
     std::call_once(installed, install_process_hooks);
-    auto* process = new ProcessRecorder{spool, static_cast<pid_t>(std::strtol(collector, nullptr, 10))};
+    auto* process = new ProcessRecorder{std::move(settings), std::move(spools)};
     format::Builder builder;
-    spool->write(format::finish_record(
-                     builder, nullptr,
-                     format::CreateProcessStartedDirect(builder, getpid(), program_invocation_short_name)),
-                 process->collector);
+    process->write(format::finish_record(
+        builder, nullptr,
+        format::CreateProcessStartedDirect(builder, getpid(), program_invocation_short_name)));
     process_recorder = process;
 }
 
@@ -83,20 +94,26 @@ bool start_recording() {
     if (state.compare_exchange_strong(expected, State::starting)) {
         open_process_recorder();
         state = State::settled;
-        if (active_spool() != nullptr) python::attach();
+        if (is_recording()) python::attach();
     }
     while (state == State::starting) sched_yield();
-    return active_spool() != nullptr;
+    return is_recording();
 }
 
 void forbid_recording_in_forks() { forks_may_record = false; }
 
-Spool* active_spool() {
-    const ProcessRecorder* process = process_recorder.load(std::memory_order_acquire);
-    const bool running =
-        process != nullptr && process->spool->stop.load(std::memory_order_relaxed) == Stop::running;
-    return running ? process->spool : nullptr;
+bool is_recording() {
+    return std::ranges::any_of(spools(), [](const Spool* spool) {
+        return spool->stop.load(std::memory_order_relaxed) == Stop::running;
+    });
 }
+
+std::span<Spool* const> spools() {
+    const ProcessRecorder* process = process_recorder.load(std::memory_order_acquire);
+    return process != nullptr ? process->spools : std::span<Spool* const>();
+}
+
+const Settings& settings() { return process_recorder.load()->settings; }
 
 ThreadRecorder::ThreadRecorder(ProcessRecorder& process) : process_(process) {
     std::array<char, 16> name{};
@@ -107,7 +124,7 @@ ThreadRecorder::ThreadRecorder(ProcessRecorder& process) : process_(process) {
 }
 
 ThreadRecorder* ThreadRecorder::current() {
-    if (active_spool() == nullptr) return nullptr;
+    if (!is_recording()) return nullptr;
     if (thread_recorder == nullptr) {
         thread_recorder = new ThreadRecorder(*process_recorder);
         pthread_setspecific(thread_key, thread_recorder);
@@ -186,9 +203,6 @@ void ThreadRecorder::emit_freed(const format::Call& call, format::MemoryKind kin
     emit(call, [&](auto& builder) { return format::CreateFreed(builder, kind, address, bytes); });
 }
 
-void ThreadRecorder::write(std::string_view record) {
-    const std::scoped_lock lock(process_.writing);
-    process_.spool->write(record, process_.collector);
-}
+void ThreadRecorder::write(std::string_view record) const { process_.write(record); }
 
 }  // namespace graphlens::profiler

@@ -5,8 +5,10 @@
 #include <exception>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "core/format/records.hpp"
+#include "profiler/spool/settings.hpp"
 #include "profiler/spool/spool.hpp"
 #include "profiler/stacks/stack_walk.hpp"
 
@@ -22,8 +24,12 @@ bool start_recording();
 /// From now on a forked child records nothing: it inherits CUDA state that it cannot use.
 void forbid_recording_in_forks();
 
-/// This process's spool while it is being recorded, else null. Safe in a signal handler.
-Spool* active_spool();
+/// These two are safe in a signal handler. There is a spool for each collector.
+bool is_recording();
+std::span<Spool* const> spools();
+
+/// Only while recording.
+const Settings& settings();
 
 class ThreadRecorder {
 public:
@@ -70,23 +76,29 @@ public:
     /// program: no exception and no change to errno.
     template <class Body>
     static void observe(Body body) noexcept {
+        const ThreadRecorder* thread = existing();
+        if (thread == nullptr || !thread->observing_) observe_within(body);
+    }
+
+    /// Likewise, whoever caused it. The recorder must not be in the middle of a record.
+    template <class Body>
+    static void observe_within(Body body) noexcept {
         const int saved_errno = errno;
-        ThreadRecorder* thread = nullptr;
         try {
-            thread = current();
-            if (thread != nullptr && !thread->observing_) {
-                thread->observing_ = true;
+            if (ThreadRecorder* thread = current()) {
+                const bool within = std::exchange(thread->observing_, true);
                 body(*thread);
-                thread->observing_ = false;
+                thread->observing_ = within;
             }
         } catch (const std::exception&) {
-            if (Spool* spool = active_spool()) spool->stop = Stop::out_of_memory;
+            for (Spool* spool : spools()) spool->stop = Stop::out_of_memory;
         }
         errno = saved_errno;
     }
 
 private:
-    void write(std::string_view record);
+    void write(std::string_view record) const;
+
     uint32_t frame_id(const StackWalk::Frame& frame);
 
     ProcessRecorder& process_;

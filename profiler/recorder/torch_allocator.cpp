@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <string>
@@ -31,6 +32,38 @@ void on_report(void* block, int64_t bytes, size_t allocated, size_t reserved, ui
     original_report.load()(block, bytes, allocated, reserved, device);
 }
 
+/// c10::DataPtr, which may be moved as bytes.
+struct DataPointer {
+    void* data;
+    std::array<void*, 3> rest;
+};
+using AllocatePinned = DataPointer (*)(void* allocator, size_t bytes);
+std::atomic<AllocatePinned> original_allocate_pinned{nullptr};
+
+DataPointer on_allocate_pinned(void* allocator, size_t bytes) {
+    const DataPointer block = original_allocate_pinned.load()(allocator, bytes);
+    ThreadRecorder::observe([&](ThreadRecorder& thread) {
+        if (block.data != nullptr)
+            thread.emit_allocated(thread.call_here(), format::MemoryKind::torch_block, word_of(block.data),
+                                  bytes);
+    });
+    return block;
+}
+
+/// The pinned allocator reports nothing. One of its blocks is known to be gone once it is handed out again.
+void follow_pinned_allocator() {
+    constexpr int8_t kCuda = 1;
+    constexpr size_t kAllocateSlot = 2;  // c10::Allocator has only its destructor before it.
+    void* library = dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
+    void* getter =
+        library != nullptr ? dlsym(library, "_ZN2at16getHostAllocatorEN3c1010DeviceTypeE") : nullptr;
+    void*** allocator = getter != nullptr ? reinterpret_cast<void*** (*)(int8_t)>(getter)(kCuda) : nullptr;
+    if (allocator == nullptr) return;
+    void** slot = *allocator + kAllocateSlot;
+    original_allocate_pinned = reinterpret_cast<AllocatePinned>(*slot);
+    redirect_slot(slot, reinterpret_cast<void*>(on_allocate_pinned));
+}
+
 std::string allocator_library_path() {
     std::string path;
     dl_iterate_phdr(
@@ -57,6 +90,7 @@ bool follow_torch_allocator(ThreadRecorder& thread) {
     following = original_report != nullptr &&
                 redirect_imports(kAllocatorLibrary, kReportSymbol, reinterpret_cast<void*>(on_report),
                                  reinterpret_cast<void*>(original_report.load())) > 0;
+    if (following) follow_pinned_allocator();
     if (!following)
         thread.emit_gap("this PyTorch's allocator cannot be followed, so freed tensors go unseen", true);
     return following;

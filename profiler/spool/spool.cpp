@@ -1,6 +1,7 @@
 #include "profiler/spool/spool.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -9,7 +10,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -27,6 +27,16 @@ Spool* map_spool(int file) {
 bool within_file_size_limit() {
     rlimit limit{};
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= sizeof(Spool);
+}
+
+// While they wait, threads make system calls directly: libc's own are points at which they are cancelled.
+bool is_locked(const std::string& folder) {
+    const auto descriptor =
+        static_cast<int>(syscall(SYS_openat, AT_FDCWD, folder.c_str(), O_RDONLY | O_CLOEXEC));
+    if (descriptor < 0) return errno != ENOENT;
+    const bool locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0;
+    syscall(SYS_close, descriptor);
+    return locked;
 }
 
 }  // namespace
@@ -59,7 +69,7 @@ Spool* Spool::open(const std::filesystem::path& file) {
 
 void Spool::close() { munmap(this, sizeof(Spool)); }
 
-bool Spool::write(std::string_view bytes, pid_t collector) {
+bool Spool::write(std::string_view bytes, const std::string& folder) {
     constexpr timespec kPause = {0, 1'000'000};
     constexpr int kMostPauses = 30'000;
     int pauses = 0;
@@ -70,10 +80,8 @@ bool Spool::write(std::string_view bytes, pid_t collector) {
         const size_t offset = position % kRingBytes;
         const size_t count = std::min({bytes.size(), room, kRingBytes - offset});
         if (count == 0) {
-            if (++pauses > kMostPauses || (kill(collector, 0) != 0 && errno == ESRCH))
-                stop = Stop::collector_stalled;
-            syscall(SYS_nanosleep, &kPause,
-                    nullptr);  // libc's own is a point at which threads are cancelled.
+            if (++pauses > kMostPauses || !is_locked(folder)) stop = Stop::collector_stalled;
+            syscall(SYS_nanosleep, &kPause, nullptr);
             continue;
         }
         std::memcpy(ring.data() + offset, bytes.data(), count);

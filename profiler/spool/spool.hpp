@@ -13,9 +13,6 @@
 /// was written outlives the process.
 namespace graphlens::profiler {
 
-/// Names the folder in which recorders put their spools.
-inline constexpr const char* kSpoolFolderVariable = "GRAPHLENS_SPOOL_FOLDER";
-inline constexpr const char* kCollectorVariable = "GRAPHLENS_COLLECTOR_PID";
 inline constexpr std::string_view kSpoolExtension = ".spool";
 
 /// Why a recorder stopped before its process did.
@@ -28,6 +25,7 @@ struct Spool {
     pid_t process;
     std::atomic<Stop> stop;
     std::atomic<uint32_t> crash_bytes;
+    std::atomic<bool> timing_requested;  ///< By the collector, of a recorder in light mode.
     alignas(64) std::atomic<uint64_t> written;
     alignas(64) std::atomic<uint64_t> consumed;
     /// One record, outside the ring because a signal can strike in the middle of a write.
@@ -41,9 +39,9 @@ struct Spool {
     static Spool* open(const std::filesystem::path& file);
     void close();
 
-    /// Appends bytes, waiting for room while the collector lives and reads. One thread at a time.
-    /// After a failure the spool takes no more.
-    bool write(std::string_view bytes, pid_t collector);
+    /// Appends bytes, waiting for room while the collector reads. It holds a lock on `folder` for as long as
+    /// it lives. One thread at a time. After a failure the spool takes no more.
+    bool write(std::string_view bytes, const std::string& folder);
 
     /// Moves everything written so far to the end of `bytes`.
     void drain(std::string& bytes);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
@@ -50,7 +51,16 @@ std::string argument_name(const Trace& trace, const Operation& operation, uint32
 }
 
 std::string call_name(const Trace& trace, const Call& call) {
-    return call.api ? api_of(trace, call) : "a call";
+    if (!call.api) return "a call";
+    // Light mode sees only the driver's function, inside the runtime's.
+    std::string name = api_of(trace, call);
+    for (StackId next = call.stack; next && !name.starts_with("cuda"); next = trace.stacks[next].caller) {
+        const Frame& frame = trace.frames[trace.stacks[next].frame];
+        if (frame.owner != Owner::platform) break;
+        if (frame.function.starts_with("cuda") && std::isupper(frame.function[4]) != 0)
+            name = frame.function.substr(0, frame.function.find_first_of("_(<"));
+    }
+    return name;
 }
 
 std::string failure_words(const Failure& failure) {

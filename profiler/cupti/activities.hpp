@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "profiler/cupti/sampler.hpp"
+
+/// Turns CUPTI's activity records into timings.
+namespace graphlens::profiler {
+
+/// The trace's id for the call that CUPTI knows by this one. None drops its timings.
+using Correlate = std::optional<uint32_t> (*)(uint32_t correlation);
+
+/// Returns why it could not, or "".
+std::string start_activities(Tracing tracing, Correlate correlate);
+
+Tracing current_tracing();
+
+/// One thread at a time.
+void set_tracing(Tracing tracing);
+
+/// Records the timings of finished work. With `all`, those of unfinished work are lost.
+void flush_timings(bool all);
+
+}  // namespace graphlens::profiler

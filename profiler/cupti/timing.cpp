@@ -1,0 +1,127 @@
+#include "profiler/cupti/timing.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+
+#include "profiler/cuda/captures.hpp"
+#include "profiler/cuda/driver.hpp"
+#include "profiler/cupti/activities.hpp"
+#include "profiler/cupti/gate.hpp"
+
+namespace graphlens::profiler {
+namespace {
+
+struct Timing {
+    std::atomic<bool> samples{false};
+    Gate gate;
+    std::mutex sampling;
+    Sampler sampler;
+    std::mutex flushing;
+    bool running = false;
+};
+
+Timing& timing() {
+    static auto& state = *new Timing;
+    return state;
+}
+
+thread_local int gated_calls = 0;
+
+bool is_gated(Role role) {
+    return role == Role::eager_work || role == Role::graph_launch || role == Role::graph_set_up;
+}
+
+/// Each of these functions takes the executable graph first.
+uint64_t executable_of(const ApiEvent& event) {
+    return event.parameters != nullptr ? *static_cast<const uint64_t*>(event.parameters) : 0;
+}
+
+Tracing choose_tracing(const ApiEvent& event) {
+    Tracing tracing = current_tracing();
+    const std::scoped_lock lock(timing().sampling);
+    if (event.function.role == Role::graph_launch) return timing().sampler.for_launch(executable_of(event));
+    if (event.function.role == Role::graph_set_up) {
+        tracing.launches = true;
+    } else if (!any_capture_is_valid()) {
+        tracing.work = timing().sampler.for_eager_work();
+    }
+    return tracing;
+}
+
+void flush(bool last) {
+    if (!is_recording()) return;  // A forked child has no CUPTI, and perhaps a locked mutex.
+    const std::scoped_lock lock(timing().flushing);
+    if (timing().running) flush_timings(last);
+    timing().running = timing().running && !last;
+}
+
+/// CUPTI hands over only full buffers by itself, and a server may be stopped, or read, long before.
+void* flush_each_second(void* /*unused*/) {
+    pthread_setname_np(pthread_self(), "graphlens");
+    while (is_recording()) {
+        sleep(1);
+        ThreadRecorder::observe([](ThreadRecorder& /*thread*/) { flush(false); });
+    }
+    return nullptr;
+}
+
+void start_flushing() {
+    timing().running = true;
+    static_cast<void>(std::atexit([] { flush(true); }));
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_setsigmask_np(&attributes, &all);
+    pthread_t thread{};
+    pthread_create(&thread, &attributes, flush_each_second, nullptr);
+    pthread_attr_destroy(&attributes);
+}
+
+}  // namespace
+
+void start_timing(ThreadRecorder& thread) {
+    const bool samples = settings().mode == Mode::sampled;
+    const std::string obstacle =
+        start_activities({samples, true}, [](uint32_t id) { return std::optional(id); });
+    if (!obstacle.empty()) return thread.emit_gap("nothing was timed, because " + obstacle, false);
+    timing().samples = samples;
+    start_flushing();
+}
+
+void enter_timing(const ApiEvent& event) {
+    const Role role = event.function.role;
+    if (!timing().samples) return;
+    if (role == Role::graph_destruction) {
+        const std::scoped_lock lock(timing().sampling);
+        timing().sampler.forget(executable_of(event));
+    }
+    if (!is_gated(role) || gated_calls++ > 0) return;
+    if (const Tracing wanted = choose_tracing(event); wanted != current_tracing())
+        timing().gate.alone([&] { set_tracing(wanted); }, role == Role::graph_set_up);
+    timing().gate.enter();
+    if (role == Role::graph_launch) {
+        const std::scoped_lock lock(timing().sampling);
+        timing().sampler.launched(executable_of(event), current_tracing());
+    }
+}
+
+void leave_timing(const ApiEvent& event) {
+    if (is_gated(event.function.role) && gated_calls > 0 && --gated_calls == 0) timing().gate.leave();
+}
+
+void settle_timing() {
+    if (settings().mode == Mode::light || driver.cuCtxSynchronize == nullptr) return;
+    const bool waited = !any_capture_is_valid() && driver.cuCtxSynchronize() == CUDA_SUCCESS;
+    const std::scoped_lock lock(timing().flushing, timing().sampling);
+    if (timing().running) flush_timings(waited);
+    timing().sampler.restart();
+}
+
+}  // namespace graphlens::profiler
