@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(graphlens VERSION 0.1.0 LANGUAGES CXX)
 
 option(GRAPHLENS_CUDA "Build the recorder and GPU execution when the CUDA Toolkit is found" ON)
+option(GRAPHLENS_VIEWER "Build the desktop viewer when Qt 6 is found" ON)
 option(GRAPHLENS_TESTS "Build the tests, the gallery and the benchmarks" ON)
 option(GRAPHLENS_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -15,6 +16,9 @@ add_subdirectory(exporters)
 add_subdirectory(profiler)
 add_subdirectory(runtime)
 add_subdirectory(cli)
+if(GRAPHLENS_VIEWER)
+  add_subdirectory(viewer)
+endif()
 
 if(GRAPHLENS_TESTS)
   enable_testing()

@@ -16,5 +16,6 @@ inline constexpr int kMachineCannot = 3;
 /// `command` is what follows `--`.
 void add_trace_commands(CLI::App& app, int& status, const std::vector<std::string>& command);
 void add_model_commands(CLI::App& app, int& status);
+void add_view_command(CLI::App& app);
 
 }  // namespace graphlens::cli

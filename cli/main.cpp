@@ -28,6 +28,7 @@ int run(int count, char** arguments) {
     const auto dashes = watches ? std::ranges::find(words, "--") : words.end();
     add_trace_commands(app, status, {dashes != words.end() ? dashes + 1 : dashes, words.end()});
     add_model_commands(app, status);
+    add_view_command(app);
     try {
         app.parse(static_cast<int>(dashes - words.begin()), arguments);
     } catch (const CLI::Success& request) {

@@ -1,0 +1,5 @@
+find_package(Qt6 6.2 QUIET COMPONENTS Widgets)
+if(NOT Qt6_FOUND)
+  message(STATUS "No Qt 6: leaving out the viewer")
+  return()
+endif()
