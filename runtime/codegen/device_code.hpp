@@ -21,7 +21,8 @@ __device__ __forceinline__ void await_inputs() {
 }
 // Brings a constant into the L2 cache: each thread of the grid asks for its share of the lines.
 template <unsigned lines, unsigned threads> __device__ __forceinline__ void prefetch(const void* constant) {
-    for (unsigned line = blockIdx.x * blockDim.x + threadIdx.x; line < lines; line += threads)
+    const unsigned first = blockIdx.x * blockDim.x + threadIdx.x;
+    _Pragma("unroll 1") for (unsigned line = first; line < lines; line += threads)
         asm volatile("prefetch.global.L2 [%0];" :: "l"(static_cast<const char*>(constant) + line * 128));
 }
 // The same for the weights of a later step, which so have the time of two kernels to arrive.

@@ -199,9 +199,9 @@ void Printer::print_reduction(const LoopNest& nest, size_t which, int64_t lanes)
         line("{} total{}_{} = {};", type, which, position,
              literal_text(identity_of(expr->combine, expr->type), expr->type));
     if (expr->operands[0].same_as(nest.position)) {
+        // From the totals themselves: that of a lane with no term is outside the bounds of their results.
         for (int64_t position = 0; position < extent_of(nest.position); ++position)
-            line("total{0}_0 = combine{0}(total{0}_0, {1});", which,
-                 result_name(nest, operands[0], position));
+            line("total{0}_0 = combine{0}(total{0}_0, total{1}_{2});", which, operands[0], position);
     } else {
         open_loop(nest, loop, lanes);
         for (int64_t position = 0; position < width; ++position)

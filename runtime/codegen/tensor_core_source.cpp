@@ -1,24 +1,17 @@
 #include <bit>
 #include <numeric>
 
+#include "runtime/codegen/attention_code.hpp"
 #include "runtime/codegen/printer.hpp"
 #include "runtime/codegen/tensor_core_code.hpp"
 #include "runtime/codegen/thread_mapping.hpp"
+#include "runtime/codegen/tiled_product_code.hpp"
 #include "runtime/operators/tensor_algebra.hpp"
 
 namespace graphlens::runtime {
 namespace {
 
 constexpr int64_t kUnit = 8;
-
-/// The index of the element at `offset` in the memory of `value`.
-Index index_at(const Value& value, const Expr& offset) {
-    const Shape strides = value->strides();
-    Index index;
-    for (size_t axis = 0; axis < strides.size(); ++axis)
-        index.push_back(offset / strides[axis] % value->shape[axis]);
-    return index;
-}
 
 bool reads_memory(const Expr& expr) {
     bool reads = false;
@@ -85,6 +78,26 @@ Expr locate(const Contraction& problem, const Expr& row, const Expr& unit) {
     return select(exists, offset_in(*convolution->x, input), -1);
 }
 
+/// The lambda `multiply`. Its instruction names each sum, so it cannot be a template.
+void print_multiply(Printer& printer, DataType storage, int64_t columns) {
+    const int64_t count = columns / 2;
+    std::string names;
+    std::string sums;
+    for (int64_t i = 0; i < count; ++i) {
+        names += fmt::format("{}%{}", i > 0 ? "," : "", i);
+        sums += fmt::format(R"({}"+f"(sums[{}]))", i > 0 ? "," : "", i);
+    }
+    printer.line(
+        "const auto multiply = [](float* sums, unsigned a0, unsigned a1, unsigned a2, unsigned a3, u64 b, "
+        "int adds) {{");
+    printer.line(R"(asm volatile("{{.reg .pred p; setp.ne.b32 p, %{}, 0;")", count + 5);
+    printer.line(R"("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {{{2}}},")", columns,
+                 storage == DataType::f16 ? "f16" : "bf16", names);
+    printer.line(R"("{{%{},%{},%{},%{}}}, %{}, p, 1, 1, 0;}}")", count, count + 1, count + 2, count + 3,
+                 count + 4);
+    printer.line(R"(: {} : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "l"(b), "r"(adds)); }};)", sums);
+}
+
 KernelSource print_product(Printer& printer, const TensorCoreKernel& kernel, const TiledProduct& form) {
     const MatrixProduct product = as_matrix_product(form.problem);
     const Tiling& tiling = form.tiling;
@@ -92,7 +105,8 @@ KernelSource print_product(Printer& printer, const TensorCoreKernel& kernel, con
     const Expr unit = make_variable(product.k / kUnit);
     const LoopNest nest = make_loop_nest(row, unit, {locate(form.problem, row, unit)});
     const std::string a = printer.name_of_source(product.a);
-    const std::string w = printer.name_of_source(printer.loaded_early = product.b);
+    const std::string w = printer.name_of_source(printer.loaded_early = form.packed_weights);
+    print_multiply(printer, product.a->format.storage, tiling.columns());
     printer.line("const auto locate = [](int row, int column) {{");
     printer.print_point(nest);
     printer.line("return v{};\n}};", nest.results[0]);
@@ -102,10 +116,9 @@ KernelSource print_product(Printer& printer, const TensorCoreKernel& kernel, con
         std::min<uint64_t>(std::bit_ceil<uint64_t>(sums_per_thread), kUnit), product.n);
     print_finish(printer, kernel, product.n, width);
     printer.line(
-        "tiled_product<{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}>({}, {}, locate, gather, finish);",
-        storage_name(product.a->format.storage), product.m, product.n, product.k, tiling.row_tiles,
-        tiling.column_tiles, tiling.row_warps, tiling.depth_warps, tiling.splits, tiling.chunks(product.k),
-        width, nest.expr(nest.results[0])->bounds.low < 0, a, w);
+        "tiled_product<{}, {}, {}, {}, {}, {}, {}, {}, {}, {}>({}, {}, multiply, locate, gather, finish);",
+        product.m, product.n, product.k, tiling.row_groups, tiling.column_tiles, tiling.depth_groups,
+        tiling.splits, tiling.chunks(product.k), width, nest.expr(nest.element())->bounds.low < 0, a, w);
     if (tiling.splits > 1) printer.attributes = fmt::format("__cluster_dims__({}, 1, 1)", tiling.splits);
     return {std::string(device_code::kTiledProduct),
             {},
@@ -160,12 +173,12 @@ KernelSource print_attention(Printer& printer, const TensorCoreKernel& kernel, c
     printer.line("fused_attention<{}, {}, {}, {}, {}, {}>(query, key, value, weigh, gather, finish);",
                  storage_name(scoring.a->format.storage), scoring.m, scoring.n, scoring.k, mixing.n,
                  form.tiles_per_block());
-    return {
-        std::string(device_code::kFusedAttention),
-        {},
-        static_cast<unsigned>(scoring.batch * divide_up(scoring.m, Tiling::kRows * form.tiles_per_block())),
-        FusedAttention::kThreads,
-        static_cast<unsigned>(form.shared_bytes())};
+    return {std::string(device_code::kFusedAttention),
+            {},
+            static_cast<unsigned>(scoring.batch *
+                                  divide_up(scoring.m, FusedAttention::kRows * form.tiles_per_block())),
+            FusedAttention::kThreads,
+            static_cast<unsigned>(form.shared_bytes())};
 }
 
 }  // namespace

@@ -106,7 +106,7 @@ void Loader::compile_kernels() {
         if (getenv("GL_CARVE") == nullptr || atoi(getenv("GL_CARVE")) >= 0)
             if (overlaps_kernels())
                 check(cudaFuncSetAttribute(kernel.function, cudaFuncAttributePreferredSharedMemoryCarveout,
-                                           getenv("GL_CARVE") ? atoi(getenv("GL_CARVE")) : 70),
+                                           getenv("GL_CARVE") ? atoi(getenv("GL_CARVE")) : 86),
                       "loading a kernel");
     }
 }

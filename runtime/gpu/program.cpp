@@ -20,15 +20,13 @@ void record_choice(SharedState& shared, const EngineChoice& choice) {
 Value weights_of(const Step& step) {
     constexpr size_t kLeastBytes = 32U << 10U;
     constexpr size_t kMostBytes = 12U << 20U;
-    if (!std::holds_alternative<LibraryCall>(step.action) &&
-        !std::holds_alternative<TensorCoreKernel>(step.action)) {
-        const auto* kernel = std::get_if<Kernel>(&step.action);
-        if (kernel == nullptr || cost_of(*kernel).longest_reduction == 0 ||
-            cost_of(*kernel).work < kLeastBytes)
-            return {};
-    }
+    const auto* fused = std::get_if<TensorCoreKernel>(&step.action);
+    const auto* product = fused != nullptr ? std::get_if<TiledProduct>(&fused->form) : nullptr;
+    const auto* kernel = std::get_if<Kernel>(&step.action);
+    const bool may_be_lookup = kernel == nullptr || cost_of(*kernel).longest_reduction == 0;
+    if (product == nullptr && may_be_lookup && !std::holds_alternative<LibraryCall>(step.action)) return {};
     Value largest;
-    for (const Value& value : step.reads())
+    for (const Value& value : product != nullptr ? Values{product->packed_weights} : step.reads())
         if (value->is_constant() && value->bytes() >= (largest ? largest->bytes() : kLeastBytes))
             largest = value;
     return largest && largest->bytes() <= kMostBytes ? largest : Value();

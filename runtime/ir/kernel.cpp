@@ -46,6 +46,14 @@ Expr offset_in(const ValueInfo& value, const Index& index) {
     return offset;
 }
 
+Index index_at(const Value& value, const Expr& offset) {
+    const Shape strides = value->strides();
+    Index index;
+    for (size_t axis = 0; axis < strides.size(); ++axis)
+        index.push_back(offset / strides[axis] % value->shape[axis]);
+    return index;
+}
+
 std::vector<Expr> with_fetches(std::vector<Expr> roots) {
     return rewrite(std::move(roots), [](const Expr& expr) {
         return expr->op == Op::load ? fetch(expr->source, offset_in(*expr->source, expr->operands)) : expr;

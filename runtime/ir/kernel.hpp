@@ -37,6 +37,8 @@ std::vector<Expr> substitute(std::vector<Expr> roots, const Index& variables, co
 /// Where an element lies in the memory of `value`.
 Expr offset_in(const ValueInfo& value, const Index& index);
 
+/// The reverse.
+Index index_at(const Value& value, const Expr& offset);
 /// With each load turned into a fetch from its offset.
 std::vector<Expr> with_fetches(std::vector<Expr> roots);
 

@@ -47,11 +47,11 @@ std::vector<Value> operands_of(const TensorCoreKernel& kernel) {
 
 }  // namespace
 
-// Both follow the layouts in codegen/tensor_core_code.hpp.
+// Both follow the layouts of the kernels in runtime/codegen.
 int64_t Tiling::shared_bytes(int64_t k) const {
-    const int64_t weights = 2 * columns() * kDepth * depth_warps * chunks(k);
-    const int64_t partial_sums = 4 * depth_warps * rows() * (columns() | 8);
-    return std::max(weights, partial_sums) + (splits > 1 ? 4 * rows() * columns() : 0);
+    const int64_t weights = 2 * columns() * kDepth * depth_groups * chunks(k);
+    const int64_t inbox = 4 * depth_groups * columns() * (rows() + splits);
+    return splits > 1 ? weights + inbox : std::max(weights, inbox);
 }
 
 int64_t FusedAttention::shared_bytes() const {
@@ -62,7 +62,7 @@ int64_t FusedAttention::shared_bytes() const {
 
 int64_t FusedAttention::tiles_per_block() const {
     constexpr int64_t kEnoughBlocks = 264;
-    const int64_t tiles = divide_up(scoring.m, Tiling::kRows);
+    const int64_t tiles = divide_up(scoring.m, kRows);
     return divide_up(tiles, std::min(tiles, divide_up(kEnoughBlocks, scoring.batch)));
 }
 

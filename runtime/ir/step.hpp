@@ -55,23 +55,22 @@ struct LibraryCall {
     const Value& output() const { return epilogue ? epilogue->definition.output : definition.output; }
 };
 
-/// How an m x k by k x n product is dealt out to warps, in units of one tensor-core instruction.
+/// How an m x k by k x n product is dealt out to groups of four warps.
 struct Tiling {
-    static constexpr int64_t kRows = 16;
+    static constexpr int64_t kRows = 64;  ///< Of each group.
     static constexpr int64_t kColumns = 8;
-    static constexpr int64_t kDepth = 32;  ///< Two instructions, fed by one 16-byte load in each lane.
+    static constexpr int64_t kDepth = 32;  ///< Two instructions, fed by one 16-byte load from each row.
 
-    int64_t row_tiles = 1;     ///< Of each warp.
-    int64_t column_tiles = 1;  ///< Of each warp, and so of its block.
-    int64_t row_warps = 1;
-    int64_t depth_warps = 1;  ///< Warps that share k.
-    int64_t splits = 1;       ///< Blocks that share k, as a cluster.
+    int64_t row_groups = 1;
+    int64_t column_tiles = 1;
+    int64_t depth_groups = 1;  ///< Groups that share k.
+    int64_t splits = 1;        ///< Blocks that share k, as a cluster.
 
-    int64_t rows() const { return kRows * row_tiles * row_warps; }
+    int64_t rows() const { return kRows * row_groups; }
     int64_t columns() const { return kColumns * column_tiles; }
-    int64_t threads() const { return 32 * row_warps * depth_warps; }
-    /// How many times kDepth each warp covers.
-    int64_t chunks(int64_t k) const { return divide_up(k, kDepth * depth_warps * splits); }
+    int64_t threads() const { return 128 * row_groups * depth_groups; }
+    /// How many times kDepth each group covers.
+    int64_t chunks(int64_t k) const { return divide_up(k, kDepth * depth_groups * splits); }
     int64_t blocks(int64_t m, int64_t n) const {
         return divide_up(m, rows()) * divide_up(n, columns()) * splits;
     }
@@ -82,17 +81,19 @@ struct Tiling {
 struct TiledProduct {
     Contraction problem;
     Tiling tiling;
+    Value packed_weights;  ///< In the order in which the tensor cores read them.
 };
 
 /// weigh(Q K') V, for any `weigh` that works on each row alone. Defined by seven kernels.
 struct FusedAttention {
     enum Part : uint8_t { queries, keys, values, scores, weights, sums };
     static constexpr int64_t kThreads = 512;
+    static constexpr int64_t kRows = 16;
 
     MatrixProduct scoring;
     MatrixProduct mixing;
 
-    /// How many tiles of 16 queries a block takes. More load the keys less often; fewer end sooner.
+    /// How many tiles of kRows queries a block takes. More load the keys less often; fewer end sooner.
     int64_t tiles_per_block() const;
 
     int64_t shared_bytes() const;

@@ -154,8 +154,9 @@ private:
         Group group{position};
         std::vector<Kernel> definition = sums_and_finish(call, group);
         const std::optional<Tiling> tiling = choose_tiling(call.problem, group.size() > 1);
-        return tiling &&
-               replace(group, TensorCoreKernel{TiledProduct{call.problem, *tiling}, std::move(definition)});
+        return tiling && replace(group, TensorCoreKernel{
+                                            TiledProduct{call.problem, *tiling, pack_weights(call.problem)},
+                                            std::move(definition)});
     }
 
     void generate(size_t position, const LibraryCall& call) {

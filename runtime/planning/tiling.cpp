@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "runtime/ir/builder.hpp"
+
 namespace graphlens::runtime {
 namespace {
 
@@ -11,33 +13,51 @@ constexpr int64_t kMultiprocessors = 132;
 double microseconds(const MatrixProduct& product, const Tiling& tiling, bool has_windows) {
     const auto waves = static_cast<double>(divide_up(tiling.blocks(product.m, product.n), kMultiprocessors));
     const auto depth = static_cast<double>(
-        std::min(tiling.chunks(product.k) * Tiling::kDepth * tiling.depth_warps, product.k));
-    const auto rows = static_cast<double>(tiling.rows());
+        std::min(tiling.chunks(product.k) * Tiling::kDepth * tiling.depth_groups, product.k));
+    const auto rows = static_cast<double>(std::min(tiling.rows(), product.m));
     const auto columns = static_cast<double>(tiling.columns());
-    const double each = 2 * rows * depth / (has_windows ? 56 : 40) + 2 * columns * depth / 100 +
-                        rows * columns * depth / 2048 +
-                        rows * columns * (tiling.depth_warps / 16.0 + 0.15 / tiling.splits) + 100;
-    const double rounds = divide_up(tiling.chunks(product.k) * tiling.row_tiles, 8);
-    return (waves * each + rounds * 400 + (tiling.splits > 1 ? 700 : 0) + 1500) / 1750;
+    const double each =
+        2 * rows * depth / (has_windows ? 56 : 40) + 2 * columns * depth / 100 +
+        tiling.rows() * columns * depth / 8192 +
+        rows * columns * (tiling.depth_groups / (tiling.splits > 1 ? 8.0 : 16.0) + 0.1 / tiling.splits) + 100;
+    const double rounds = divide_up(tiling.chunks(product.k), 8);
+    return (waves * each + rounds * 400 + tiling.chunks(product.k) * 40 + (tiling.splits > 1 ? 400 : 0) +
+            1500) /
+           1750;
 }
 
 }  // namespace
 
+Value pack_weights(const Contraction& problem) {
+    const MatrixProduct product = as_matrix_product(problem);
+    const Shape shape{divide_up(product.n, Tiling::kColumns),
+                      divide_up(product.k, Tiling::kDepth),
+                      4,
+                      Tiling::kColumns,
+                      4,
+                      2};
+    Builder build(Precision::model);
+    // A lane holds 8 neighbouring elements of a row, where the instruction takes pairs that lie 8 apart.
+    const Value packed = build.compute({product.b->type, shape}, [&](const Index& i) {
+        const Expr column = i[0] * Tiling::kColumns + i[3];
+        const Expr k = i[1] * Tiling::kDepth + i[4] * 8 + i[2] * 2 + i[5];
+        return select(column < product.n && k < product.k,
+                      load(product.b, index_at(product.b, column * product.k + k)), 0);
+    });
+    return build.in_format(packed, {product.b->format.storage});
+}
+
 std::vector<Tiling> possible_tilings(const MatrixProduct& product) {
-    constexpr std::array<std::array<int64_t, 2>, 7> kWarps{
-        {{1, 4}, {1, 8}, {2, 2}, {2, 4}, {4, 1}, {4, 2}, {8, 1}}};
+    constexpr std::array<std::array<int64_t, 2>, 5> kGroups{{{1, 1}, {1, 2}, {1, 4}, {2, 1}, {2, 2}}};
     std::vector<Tiling> tilings;
-    for (const int64_t row_tiles : {1, 2})
-        for (const int64_t column_tiles : {1, 2, 3, 4, 6, 8})
-            for (const auto [row_warps, depth_warps] : kWarps)
-                for (const int64_t splits : {1, 2, 4, 8})
-                    tilings.push_back({row_tiles, column_tiles, row_warps, depth_warps, splits});
+    for (const auto [row_groups, depth_groups] : kGroups)
+        for (const int64_t column_tiles : {1, 2, 3, 4, 6, 8, 9, 12, 16})
+            for (const int64_t splits : {1, 2, 4, 8})
+                tilings.push_back({row_groups, column_tiles, depth_groups, splits});
     std::erase_if(tilings, [&](const Tiling& tiling) {
         // Past these, registers spill or the unrolled code grows slow to compile.
-        const int64_t tiles = tiling.row_tiles * tiling.column_tiles;
-        return tiling.shared_bytes(product.k) > kMostSharedBytes || tiles > 12 ||
-               tiling.chunks(product.k) > 24 ||
-               tiling.rows() * tiling.columns() > 24 * tiling.threads() * tiling.splits;
+        return tiling.shared_bytes(product.k) > kMostSharedBytes || tiling.chunks(product.k) > 24 ||
+               (tiling.threads() > 256 && tiling.column_tiles > 8);
     });
     return tilings;
 }

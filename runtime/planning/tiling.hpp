@@ -5,7 +5,10 @@
 namespace graphlens::runtime {
 
 /// With this much shared memory, a block of the next kernel fits beside one that still runs.
-inline constexpr int64_t kMostSharedBytes = 80 << 10;
+inline constexpr int64_t kMostSharedBytes = 96 << 10;
+
+/// The weights as the kernel wants them, whatever its tiling.
+Value pack_weights(const Contraction& problem);
 
 /// Every tiling that the kernel can run with.
 std::vector<Tiling> possible_tilings(const MatrixProduct& product);

@@ -12,11 +12,13 @@ namespace {
 
 constexpr int kOldestArchitecture = 75;
 
-void add_sources(const Case& tested, const Options& options, std::set<std::string>& sources) {
+void add_sources(const Case& tested, const Options& options, int architecture,
+                 std::set<std::string>& sources) {
     std::vector<TensorType> types;
     for (const Tensors inputs = tested.runs().at(0).inputs; const Tensor& input : inputs)
         types.push_back(input.type());
-    const Planner planner(import_model(tested.model()), options);
+    Planner planner(import_model(tested.model()), options);
+    planner.target(architecture);
     const Outline outline(planner, types);
     for (const Outline::Part& part : outline.parts()) {
         for_each_step(part.steps, [&](const Step& step) {
@@ -39,30 +41,16 @@ TEST(Compiler, CompilesTheWrittenKernels) {
             expect_compiles(std::string(device_code::kOverlap).append(source), architecture);
 }
 
-TEST(Compiler, CompilesTheKernelsOfTheOperatorCases) {
-    std::set<std::string> sources;
-    for (const Case& tested : generated_cases("operator_cases"))
-        add_sources(tested, {.precision = Precision::fp16}, sources);
-    EXPECT_GT(sources.size(), 50);
-    bool is_odd = false;
-    for (const std::string& source : sources)
-        expect_compiles(source, (is_odd = !is_odd) || source.find("mma.sync") != std::string::npos
-                                    ? kHopper
-                                    : kOldestArchitecture);
-}
-
-/// It takes a minute, and the GPU tests run these kernels anyway.
-TEST(Compiler, DISABLED_CompilesTheKernelsOfTheNodeTests) {
-    std::set<std::string> sources;
-    for (const Case& tested : generated_cases("node_cases")) {
-        try {
-            if (!tested.runs().empty()) add_sources(tested, {}, sources);
-        } catch (const InputError&) {
-            continue;
-        }
-    }
-    EXPECT_GT(sources.size(), 500);
-    for (const std::string& source : sources) expect_compiles(source, kHopper);
+TEST(Compiler, CompilesTheKernelsOfTheOperatorCasesForOldAndNewCards) {
+    const std::vector<Case> cases = generated_cases("operator_cases");
+    constexpr std::array kOthers{kOldestArchitecture, 80, kOldestArchitecture, 120};
+    std::map<int, std::set<std::string>> sources;
+    for (size_t i = 0; i < cases.size(); ++i)
+        for (const int architecture : {kHopper, kOthers.at(i % kOthers.size())})
+            add_sources(cases[i], {.precision = Precision::fp16}, architecture, sources[architecture]);
+    EXPECT_GT(sources[kHopper].size(), 50);
+    for (const auto& [architecture, texts] : sources)
+        for (const std::string& source : texts) expect_compiles(source, architecture);
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 #include "tests/runtime/support/backend.hpp"
+#include "tests/runtime/support/models.hpp"
+#include "tests/runtime/support/random_models.hpp"
 
 namespace graphlens::runtime {
 namespace {
@@ -17,6 +19,39 @@ TEST_P(OperatorCases, MatchOnnxRuntime) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Shard, OperatorCases, ::testing::Range<size_t>(0, kShards));
+
+class RandomModels : public OnBackend, public ::testing::WithParamInterface<size_t> {};
+
+TEST_P(RandomModels, GiveTheSameFusedAndUnfusedEagerAndReplayed) {
+    for (size_t round = 0; round < 3; ++round) {
+        SCOPED_TRACE(round);
+        // Vectors and tensor cores are only for tensors too large to interpret.
+        const RandomModel model =
+            random_model(GetParam() + round * kShards, backend::is_gpu() && round > 0 ? 300'000 : 600);
+        const auto run = [&](const Options& options) {
+            return backend::load(model.definition, options)(model.inputs);
+        };
+        const Tensors plain = run({.eager = true, .fuse = false});
+        expect_close(run({}), plain, 1e-4);
+        expect_close(run({.precision = Precision::fp16}), plain, 2e-2);
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, RandomModels, ::testing::Range<size_t>(0, kShards));
+
+using Indices = OnBackend;
+
+TEST_F(Indices, OutOfRangeOnesReadTheNearestElementAndWriteNothing) {
+    const ModelDefinition definition{{{port("x", {3}), port("i", {4}, DataType::i64)},
+                                      {"gathered", "elements", "scattered"},
+                                      {{"Gather", {"x", "i"}, {"gathered"}},
+                                       {"GatherElements", {"x", "i"}, {"elements"}},
+                                       {"ScatterElements", {"x", "i", "updates"}, {"scattered"}}},
+                                      {{"updates", floats({5, 6, 7, 8})}}}};
+    const Tensor indices = Tensor::of_integers({DataType::i64, {4}}, {INT64_MAX, INT64_MIN, 3, -2});
+    expect_close(backend::load(definition, {})({floats({1, 2, 3}), indices}),
+                 {floats({3, 1, 3, 2}), floats({3, 1, 3, 2}), floats({1, 8, 3})}, 0);
+}
 
 class SampleModels : public OnBackend, public ::testing::WithParamInterface<std::string> {};
 

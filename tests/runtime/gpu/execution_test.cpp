@@ -88,6 +88,23 @@ TEST_F(Execution, BadBuffersAreRefusedAndTheModelGoesOn) {
     EXPECT_THAT(model.run({input.view()})[0].reals(), ElementsAre(-1, -2, -3));
 }
 
+TEST_F(Execution, RunningOutOfMemoryLeavesTheModelUsable) {
+    // Unfused, 64 results of 8 GB are live at once.
+    std::vector<Node> nodes{{"Shape", {"x"}, {"length"}}, {"Mul", {"length", "million"}, {"size"}}};
+    Node sum{"Sum", {}, {"all"}};
+    nodes.push_back({"ReduceMax", {"x"}, {"largest"}});
+    for (int i = 0; i < 64; ++i)
+        nodes.push_back({"Expand", {"largest", "size"}, {sum.inputs.emplace_back(std::to_string(i))}});
+    nodes.insert(nodes.end(), {sum, {"ReduceMin", {"all"}, {"y"}}});
+    const Model model(
+        model_of({-1}, nodes, {{"million", Tensor::of_integers({DataType::i64, {1}}, {1'000'000})}}),
+        {.fuse = false});
+    EXPECT_THAT([&] { model.run({floats(std::vector<double>(2000)).view()}); },
+                ::testing::ThrowsMessage<MachineError>(HasSubstr("out of memory")));
+    EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+    EXPECT_THAT(model.run({floats({2}).view()})[0].reals(), ElementsAre(128));
+}
+
 TEST_F(Execution, TheCacheOfShapesIsBounded) {
     const Model model(negation(-1), {.cached_stages = 2});
     for (const size_t size : {1, 2, 1, 2, 3, 1})

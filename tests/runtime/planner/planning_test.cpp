@@ -1,9 +1,11 @@
 #include "runtime/codegen/kernel_source.hpp"
+#include "runtime/planning/dependencies.hpp"
 #include "runtime/planning/first_difference.hpp"
 #include "runtime/planning/outline.hpp"
 #include "runtime/planning/ports.hpp"
 #include "tests/runtime/support/backend.hpp"
 #include "tests/runtime/support/models.hpp"
+#include "tests/runtime/support/random_models.hpp"
 
 namespace graphlens::runtime {
 namespace {
@@ -104,6 +106,80 @@ TEST(Segments, WhatAssumedValuesCannotReachIsStillListed) {
     const Planned planned(definition);
     EXPECT_THAT(planned.outline.parts().back().segment.reason, HasSubstr("once those values are known"));
     EXPECT_EQ(planned.outline.parts().back().host_operators.at(0)->type, "Reshape");
+}
+
+void for_random_stages(const std::function<void(const Stage&)>& check) {
+    for (uint64_t seed = 0; seed < 60; ++seed) {
+        SCOPED_TRACE(seed);
+        const RandomModel model = random_model(seed, seed % 2 == 0 ? 500 : 50'000, "Legacy");
+        Options options = with_uncapturable_operator();
+        options.fuse = seed % 3 != 0;
+        const Planner planner(model.definition, options);
+        check(planner.first_stage({model.inputs[0].type()}));
+    }
+}
+
+bool share_bytes(const Arena& arena, const Value& a, const Value& b) {
+    if (owner_of(a)->is_constant() || owner_of(b)->is_constant()) return false;
+    const size_t first = arena.slots.at(owner_of(a)).offset;
+    const size_t second = arena.slots.at(owner_of(b)).offset;
+    return first < second + b->bytes() && second < first + a->bytes();
+}
+
+bool overwrites(const Arena& arena, const Step& step, const Value& value) {
+    return std::ranges::any_of(step.writes(),
+                               [&](const Value& written) { return share_bytes(arena, written, value); });
+}
+
+TEST(RandomPlans, EachStepReadsWhatWasWrittenForItAndNotYetOverwritten) {
+    for_random_stages([](const Stage& stage) {
+        std::set<Value> intact;
+        for (const Step& step : stage.steps) {
+            const Values written = step.writes();
+            std::erase_if(intact, [&](const Value& value) { return overwrites(stage.arena, step, value); });
+            intact.insert(written.begin(), written.end());
+            for (const Value& value : step.reads())
+                EXPECT_TRUE(owner_of(value)->is_constant() || intact.contains(owner_of(value)))
+                    << step.label();
+        }
+    });
+}
+
+TEST(RandomPlans, SegmentsCoverTheStepsInOrderAndGraphsHoldOnlyWhatCanBeCaptured) {
+    for_random_stages([](const Stage& stage) {
+        size_t next = 0;
+        for (const Segment& segment : stage.segments) {
+            EXPECT_EQ(segment.begin, std::exchange(next, segment.end));
+            for (const Step& step : stage.steps_of(segment))
+                EXPECT_EQ(segment.is_graph, step.why_not_capturable().empty());
+        }
+        EXPECT_EQ(next, stage.steps.size());
+    });
+}
+
+TEST(RandomPlans, EdgesOrderAllStepsThatShareMemoryAndLeaveSomeFree) {
+    size_t free_pairs = 0;
+    for_random_stages([&](const Stage& stage) {
+        const Block& steps = stage.steps;
+        const auto disturbs = [&](const Step& a, const Step& b) {
+            const auto is_hit = [&](const Value& value) { return overwrites(stage.arena, a, value); };
+            return std::ranges::any_of(b.reads(), is_hit) || std::ranges::any_of(b.writes(), is_hit);
+        };
+        std::vector<std::set<size_t>> ancestors;
+        for (const auto& direct : find_dependencies(steps, stage.arena, [](size_t) { return false; })) {
+            const Step& step = steps[ancestors.size()];
+            std::set<size_t> all(direct.begin(), direct.end());
+            for (const size_t earlier : direct)
+                all.insert(ancestors[earlier].begin(), ancestors[earlier].end());
+            for (size_t earlier = 0; earlier < ancestors.size(); ++earlier)
+                EXPECT_TRUE(all.contains(earlier) ||
+                            (!disturbs(step, steps[earlier]) && !disturbs(steps[earlier], step)));
+            free_pairs += ancestors.size() - all.size();
+            ancestors.push_back(all);
+        }
+        EXPECT_EQ(ancestors.back().size(), steps.size() - 1);
+    });
+    EXPECT_GT(free_pairs, 100);
 }
 
 TEST(Arena, AChainNeedsRoomForThreeValues) {

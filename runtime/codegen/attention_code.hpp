@@ -1,0 +1,111 @@
+#pragma once
+
+#include <string_view>
+
+namespace graphlens::runtime::device_code {
+
+/// A block takes kTiles times 16 of the M queries of one head, with all its L keys. The loaders give a unit
+/// of a row, where rows count through all heads; `weigh` has a warp turn one row of scores into weights.
+inline constexpr std::string_view kFusedAttention = R"(
+#define DEFINE_MMA(T, name) \
+INLINE void mma(T, float (&c)[4], unsigned a0, unsigned a1, unsigned a2, unsigned a3, unsigned b0, unsigned b1) { \
+    asm("mma.sync.aligned.m16n8k16.row.col.f32." name "." name ".f32 " \
+        "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
+        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3]) : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1)); \
+}
+DEFINE_MMA(Half, "f16")
+DEFINE_MMA(BFloat, "bf16")
+
+// The lane's units of rows `group` and `group` + 8, and of column `group`.
+template <class T> INLINE void multiply_chunk(float (&c)[4], uint4 upper, uint4 lower, uint4 b) {
+    mma(T(), c, upper.x, lower.x, upper.y, lower.y, b.x, b.y);
+    mma(T(), c, upper.z, lower.z, upper.w, lower.w, b.z, b.w);
+}
+
+// The lane's four sums of a 16 x 8 tile. Rows must be 8 modulo 16 floats apart, to avoid bank conflicts.
+INLINE void store_tile(float* tile, int stride, const float (&c)[4]) {
+    float* own = tile + threadIdx.x % 32 / 4 * stride + threadIdx.x % 4 * 2;
+    *reinterpret_cast<float2*>(own) = {c[0], c[1]};
+    *reinterpret_cast<float2*>(own + 8 * stride) = {c[2], c[3]};
+}
+
+template <class T, int M, int L, int kDepth, int kWidth, int kTiles,
+          class Query, class Key, class Value, class Weigh, class Gather, class Finish>
+INLINE void fused_attention(Query query, Key key, Value value, Weigh weigh, Gather gather, Finish finish) {
+    constexpr int kWarps = 16, kThreads = 32 * kWarps, kLength = (L + 15) / 16 * 16, kChunks = (kDepth + 31) / 32;
+    constexpr int kValueStride = kWidth | 8, kStride = kLength + 8, kQueryStride = kChunks * 4 | 4;
+    T* values = reinterpret_cast<T*>(shared);
+    T* weights = values + kLength * kValueStride;
+    float* scores = reinterpret_cast<float*>(weights + 16 * kStride);
+    uint4* queries = reinterpret_cast<uint4*>(scores + 16 * kStride);
+    const unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    constexpr int kBlocks = (M + 16 * kTiles - 1) / (16 * kTiles);
+    const unsigned head = blockIdx.x / kBlocks;
+    unsigned first_row = blockIdx.x % kBlocks * 16 * kTiles;
+    // Clamped, not skipped, so that all of a thread's loads are in flight together.
+    const auto load = [&](auto loader, unsigned row, unsigned rows, unsigned unit, unsigned units) {
+        const uint4 bits = bits_as<uint4>(loader(head * rows + min(row, rows - 1), min(unit, units - 1)));
+        return row < rows && unit < units ? bits : uint4{};
+    };
+    await_inputs();
+
+    constexpr int kKeyTiles = (kLength / 8 + kWarps - 1) / kWarps, kValueUnits = kWidth / 8;
+    constexpr int kValueRounds = (kLength * kValueUnits + kThreads - 1) / kThreads;
+    uint4 keys[kKeyTiles][kChunks], own_values[kValueRounds];
+    const unsigned query_row = threadIdx.x / (4 * kChunks), query_unit = threadIdx.x % (4 * kChunks);
+    uint4 own_query = load(query, first_row + query_row % 16, M, query_unit, kDepth / 8);
+    UNROLL for (int i = 0; i < kKeyTiles; ++i)
+        UNROLL for (int chunk = 0; chunk < kChunks; ++chunk)
+            keys[i][chunk] = load(key, (i * kWarps + warp) * 8 + lane / 4, L, chunk * 4 + lane % 4, kDepth / 8);
+    UNROLL for (int i = 0; i < kValueRounds; ++i) {
+        const unsigned at = i * kThreads + threadIdx.x;
+        own_values[i] = load(value, at / kValueUnits, L, at % kValueUnits, kValueUnits);
+    }
+    UNROLL for (int i = 0; i < kValueRounds; ++i) {
+        const unsigned at = i * kThreads + threadIdx.x;
+        if (at < kLength * kValueUnits)
+            *reinterpret_cast<uint4*>(values + at / kValueUnits * kValueStride + at % kValueUnits * 8) = own_values[i];
+    }
+
+    _Pragma("unroll 1") for (int round = 0; round < kTiles && first_row < M; ++round, first_row += 16) {
+        if (query_row < 16) queries[query_row * kQueryStride + query_unit] = own_query;
+        if (kTiles > 1 && query_row < 16) own_query = load(query, first_row + 16 + query_row, M, query_unit, kDepth / 8);
+        __syncthreads();
+        UNROLL for (int i = 0; i < kKeyTiles; ++i) {
+            if ((i * kWarps + warp) * 8 >= kLength) break;
+            float sums[4] = {};
+            const uint4* own = queries + lane / 4 * kQueryStride + lane % 4;
+            UNROLL for (int chunk = 0; chunk < kChunks; ++chunk)
+                multiply_chunk<T>(sums, own[4 * chunk], own[8 * kQueryStride + 4 * chunk], keys[i][chunk]);
+            store_tile(scores + (i * kWarps + warp) * 8, kStride, sums);
+        }
+        __syncthreads();
+
+        // A row past the last only spoils sums that are dropped.
+        if (first_row + warp < M) weigh(head * M + first_row + warp, lane, scores + warp * kStride, weights + warp * kStride);
+        if (L + lane < kLength) weights[warp * kStride + L + lane] = 0.f;
+        __syncthreads();
+
+        for (unsigned tile = warp; tile < kValueUnits; tile += kWarps) {
+            // Two chains of dependent instructions end sooner than one.
+            float sums[2][4] = {};
+            UNROLL for (int k = 0; k < kLength; k += 16) {
+                unsigned a[4], b[2];
+                asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                             : "=r"(a[0]), "=r"(a[1]), "=r"(a[2]), "=r"(a[3])
+                             : "r"(shared_address(weights + lane % 16 * kStride + k + lane / 16 * 8)));
+                asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0,%1}, [%2];" : "=r"(b[0]), "=r"(b[1])
+                             : "r"(shared_address(values + (k + lane % 16) * kValueStride + tile * 8)));
+                mma(T(), sums[k / 16 % 2], a[0], a[1], a[2], a[3], b[0], b[1]);
+            }
+            UNROLL for (int i = 0; i < 4; i += 2) {
+                const unsigned row = first_row + lane / 4 + 4 * i, pair = tile * 4 + lane % 4;
+                if (row < M)
+                    finish(head * M + row, pair, gather(head * M + row, pair), {{sums[0][i] + sums[1][i], sums[0][i + 1] + sums[1][i + 1]}});
+            }
+        }
+    }
+}
+)";
+
+}  // namespace graphlens::runtime::device_code

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <string_view>
+
+namespace graphlens::runtime::device_code {
+
+/// A block multiplies rows from registers by weights that wait in shared memory, with Hopper's wgmma.
+/// `locate(row, unit)` is an offset in `a`, or negative in padding. `gather` loads what `finish` needs
+/// besides the sums, early, so that the loads' latency is hidden. Both take kWidth columns at a time.
+inline constexpr std::string_view kTiledProduct = R"(
+// Has the value computed by here, which the compiler would otherwise put off until it is used.
+INLINE void settle(int& value) { asm volatile("" : "+r"(value)); }
+// Adds up `count` vectors that lie `stride` apart.
+template <int width, int count> INLINE Vector<float, width> total(const float* first, int stride) {
+    Vector<float, width> sums{};
+    UNROLL for (int i = 0; i < count; ++i) {
+        const Vector<float, width> next = load_vector<width>(first + i * stride);
+        UNROLL for (int j = 0; j < width; ++j) sums.elements[j] = i == 0 ? next.elements[j] : sums.elements[j] + next.elements[j];
+    }
+    return sums;
+}
+
+
+// A barrier that opens once, when a number of bytes has arrived.
+struct Arrival {
+    u64 state;
+    INLINE void expect(unsigned bytes) {
+        asm volatile("mbarrier.init.shared.b64 [%0], 1;\nfence.mbarrier_init.release.cluster;\n"
+                     "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" :: "r"(shared_address(this)), "r"(bytes) : "memory");
+    }
+    INLINE void wait() {
+        for (unsigned is_open = 0; !is_open;)
+            asm volatile("{.reg .pred p;\nmbarrier.try_wait.parity.shared.b64 p, [%1], 0;\nselp.u32 %0, 1, 0, p;}"
+                         : "=r"(is_open) : "r"(shared_address(this)) : "memory");
+    }
+};
+INLINE unsigned in_block(unsigned block, const void* own) {
+    unsigned address;
+    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(shared_address(own)), "r"(block));
+    return address;
+}
+
+template <int M, int N, int K, int kRowGroups, int kTiles, int kDepthGroups, int kSplits, int kChunks, int kWidth, bool kIsPadded,
+          class T, class Multiply, class Locate, class Gather, class Finish>
+INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate locate, Gather gather, Finish finish) {
+    constexpr int kThreads = 128 * kRowGroups * kDepthGroups, kRows = 64 * kRowGroups, kColumns = 8 * kTiles;
+    constexpr int kAcross = (N + kColumns - 1) / kColumns, kUnits = K / 8, kBlockUnits = 4 * kChunks * kDepthGroups;
+    constexpr bool kWholeRows = M % kRows == 0, kWholeColumns = N % kColumns == 0, kWholeDepth = kBlockUnits * kSplits == kUnits;
+    const unsigned lane = threadIdx.x % 32, warp_row = threadIdx.x / 32 % (4 * kRowGroups) * 16, split = blockIdx.x % kSplits;
+    const unsigned depth_group = kDepthGroups == 1 ? 0 : __shfl_sync(~0u, threadIdx.x / (128 * kRowGroups), 0);
+    const unsigned first_row = blockIdx.x / kSplits / kAcross * kRows, first_column = blockIdx.x / kSplits % kAcross * kColumns;
+    // Each block of a cluster finishes an equal share of the rows, from the partial sums in its inbox.
+    constexpr int kShare = kRows / kSplits, kParts = kSplits * kDepthGroups, kTileStride = 8 * kShare + (kWidth == 8 ? 4 : 8);
+    const unsigned first_own_row = first_row + split * kShare;
+
+    // Packed weights are, for each 8 columns, 128 bytes for each unit.
+    __shared__ Arrival weights_arrival, sums_arrival;
+    constexpr int kPackedUnits = (kUnits + 3) / 4 * 4;
+    const int units = kWholeDepth ? kBlockUnits : max(min(kPackedUnits - int(split) * kBlockUnits, kBlockUnits), 0);
+    const int tiles = kWholeColumns ? kTiles : min(kTiles, (N + 7 - first_column) / 8);
+    if (threadIdx.x == 0) {
+        weights_arrival.expect(tiles * units * 128);
+        if (kSplits > 1) sums_arrival.expect(max(min(M - int(first_own_row), kShare), 0) * kParts * kColumns * 4);
+        _Pragma("unroll 1") for (int tile = 0; tile < tiles && units > 0; ++tile)
+            asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+                         :: "r"(shared_address(shared + tile * kBlockUnits * 8)),
+                            "l"(w + ((first_column / 8 + tile) * kPackedUnits + split * kBlockUnits) * 64),
+                            "r"(units * 128), "r"(shared_address(&weights_arrival)) : "memory");
+    }
+    if (!kWholeDepth) {
+        _Pragma("unroll 1") for (int i = units * 8 + threadIdx.x; i < kBlockUnits * 8; i += kThreads)
+            UNROLL for (int tile = 0; tile < kTiles; ++tile) shared[tile * kBlockUnits * 8 + i] = {};
+        asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    }
+    __syncthreads();
+    if (kSplits > 1) asm volatile("barrier.cluster.arrive.relaxed;");
+
+    constexpr int kAhead = kChunks < 8 ? kChunks : 8;
+    constexpr bool kAllExist = kWholeRows && kWholeDepth && !kIsPadded;
+    const auto offset_of = [&](int chunk, int half) {
+        const unsigned unit = split * kBlockUnits + (depth_group * kChunks + chunk) * 4 + lane % 4;
+        const unsigned row = first_row + warp_row + 8 * half + lane / 4;
+        return (kWholeRows || row < M) && (kWholeDepth || unit < kUnits) ? locate(row, unit) : -1;
+    };
+    const auto load = [&](int offset) { return kAllExist || offset >= 0 ? *reinterpret_cast<const uint4*>(a + offset) : uint4{}; };
+    int offsets[kAhead][2];
+    UNROLL for (int i = 0; i < 2 * kAhead; ++i) {
+        offsets[i / 2][i % 2] = offset_of(i / 2, i % 2);
+        if (kIsPadded) settle(offsets[i / 2][i % 2]);
+    }
+    await_inputs();
+    uint4 rows[kAhead][2];
+    UNROLL for (int i = 0; i < 2 * kAhead; ++i) rows[i / 2][i % 2] = load(offsets[i / 2][i % 2]);
+
+    constexpr int kEach = (kShare * kColumns / kWidth + kThreads - 1) / kThreads;
+    const auto for_each_own = [&](auto action) {
+        UNROLL for (int i = 0; i < kEach; ++i) {
+            const unsigned element = (i * kThreads + threadIdx.x) * kWidth, row = element / kColumns, column = element % kColumns;
+            if ((kShare * kColumns % (kThreads * kWidth) == 0 || row < kShare) && (kWholeRows || first_own_row + row < M) &&
+                (kWholeColumns || first_column + column < N))
+                action(i, first_own_row + row, (first_column + column) / kWidth, column / 8 * kTileStride + row * 8 + column % 8);
+        }
+    };
+    decltype(gather(0, 0)) gathered[kEach];
+    const auto gather_all = [&] { for_each_own([&](int i, int row, int column, unsigned) { gathered[i] = gather(row, column); }); };
+    if (kChunks == kAhead) gather_all();
+    if (kSplits > 1) asm volatile("barrier.cluster.wait;" ::: "memory");
+    weights_arrival.wait();
+
+    // A descriptor's fields count 16 bytes: the address, the step along k, and the step to the next 8 columns.
+    const u64 weights = (shared_address(shared) % (1 << 18) / 16 + depth_group * kChunks * 32) | 8 << 16 | u64(kBlockUnits * 8) << 32;
+    float sums[4 * kTiles];
+    UNROLL for (int chunk = 0; chunk < kChunks; ++chunk) {
+        const auto [upper, lower] = rows[chunk % kAhead];
+        asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+        multiply(sums, upper.x, lower.x, upper.y, lower.y, weights + chunk * 32, chunk > 0);
+        multiply(sums, upper.z, lower.z, upper.w, lower.w, weights + chunk * 32 + 16, true);
+        asm volatile("wgmma.commit_group.sync.aligned;\nwgmma.wait_group.sync.aligned 1;" ::: "memory");
+        UNROLL for (int half = 0; half < 2; ++half)
+            if (chunk + kAhead < kChunks) rows[chunk % kAhead][half] = load(offset_of(chunk + kAhead, half));
+        if (kChunks > kAhead && chunk == kChunks - kAhead / 2) gather_all();
+    }
+    asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
+    UNROLL for (float& sum : sums) asm volatile("" : "+f"(sum) :: "memory");
+
+    // Unless other blocks write to it, the inbox takes the weights' place.
+    float* inbox = reinterpret_cast<float*>(shared + (kSplits > 1 ? kTiles * kBlockUnits * 8 : 0));
+    if (kSplits == 1) __syncthreads();
+    UNROLL for (int half = 0; half < 2; ++half) {
+        const unsigned row = warp_row + 8 * half + lane / 4;
+        if (!kWholeRows && first_row + row >= M) break;
+        float* place = inbox + (split * kDepthGroups + depth_group) * kTiles * kTileStride + row % kShare * 8 + lane % 4 * 2;
+        UNROLL for (int tile = 0; tile < kTiles; ++tile) {
+            const float2 pair{sums[4 * tile + 2 * half], sums[4 * tile + 2 * half + 1]};
+            if (kSplits == 1) *reinterpret_cast<float2*>(place + tile * kTileStride) = pair;
+#ifdef GL_BARRIER
+            else asm volatile("st.shared::cluster.v2.f32 [%0], {%1, %2};"
+                              :: "r"(in_block(row / kShare, place) + tile * kTileStride * 4), "f"(pair.x), "f"(pair.y) : "memory");
+#else
+            else asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.f32 [%0], {%1, %2}, [%3];"
+                              :: "r"(in_block(row / kShare, place) + tile * kTileStride * 4), "f"(pair.x), "f"(pair.y),
+                                 "r"(in_block(row / kShare, &sums_arrival)) : "memory");
+#endif
+        }
+    }
+    if (kSplits == 1) __syncthreads();
+#ifdef GL_BARRIER
+    else asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
+#else
+    else sums_arrival.wait();
+#endif
+    for_each_own([&](int i, int row, int column, unsigned place) {
+        finish(row, column, gathered[i], total<kWidth, kParts>(inbox + place, kTiles * kTileStride));
+    });
+}
+)";
+
+}  // namespace graphlens::runtime::device_code
