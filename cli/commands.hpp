@@ -5,12 +5,9 @@
 #include <string>
 #include <vector>
 
-namespace graphlens::cli {
+#include "cli/exit_status.hpp"
 
-inline constexpr int kFine = 0;
-inline constexpr int kFindings = 1;
-inline constexpr int kBadInput = 2;
-inline constexpr int kMachineCannot = 3;
+namespace graphlens::cli {
 
 /// Each adds subcommands whose callbacks leave the exit status in `status`, or throw.
 /// `command` is what follows `--`.

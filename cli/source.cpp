@@ -2,6 +2,7 @@
 
 #include "core/dot/dot_import.hpp"
 #include "core/replay/load.hpp"
+#include "core/support/error.hpp"
 #include "core/support/files.hpp"
 #include "runtime/plan_trace.hpp"
 
@@ -14,6 +15,15 @@ core::Trace open_source(const std::filesystem::path& path, const Progress& progr
     constexpr int kIrVersionTag = 0x08;
     if (extension == ".onnx" || open_file(path).peek() == kIrVersionTag) return runtime::plan_as_trace(path);
     return core::import_dot(path);
+}
+
+core::Trace open_sources(std::span<const std::filesystem::path> paths, const Progress& progress) {
+    if (paths.size() == 1) return open_source(paths[0], progress);
+    for (const std::filesystem::path& path : paths) {
+        if (!core::is_trace(path))
+            throw InputError("{} is not a trace, and only traces can be opened together", path.string());
+    }
+    return core::load_traces(paths, progress);
 }
 
 }  // namespace graphlens::cli

@@ -1,139 +1,135 @@
 #include <CLI/CLI.hpp>
-#include <unistd.h>
 
 #include <iostream>
 #include <memory>
-#include <optional>
 
+#include "cli/analysis/requests.hpp"
 #include "cli/commands.hpp"
 #include "cli/explain.hpp"
 #include "cli/recording.hpp"
-#include "cli/source.hpp"
-#include "core/analysis/outcome.hpp"
-#include "core/support/error.hpp"
-#include "core/support/files.hpp"
-#include "core/support/gpu.hpp"
-#include "exporters/dot.hpp"
-#include "exporters/json_report.hpp"
-#include "exporters/svg.hpp"
-#include "exporters/text_report.hpp"
+#include "exporters/export.hpp"
 
 namespace graphlens::cli {
 namespace {
 
-struct Options {
-    std::string source;
-    profiler::RecordOptions recording;
-    std::string output;
-    std::string report;
-    std::string format = "text";
-    std::string fail_on = "warning";
-    bool all_rows = false;
+struct Command {
+    CLI::App& app;
+    Request& request;
+
+    Command(CLI::App& parent, const char* name, const char* purpose, int (*run)(const Request&), int& status,
+            const std::shared_ptr<Request>& kept = std::make_shared<Request>())
+        : app(*parent.add_subcommand(name, purpose)), request(*kept) {
+        app.callback([kept, run, &status] { status = run(*kept); });
+    }
+
+    CLI::Option* add_sources(
+        const char* help =
+            "A trace, a DOT dump of the CUDA driver's, or an ONNX model. Or the traces of several ranks") {
+        return app.add_option("SOURCE", request.sources, help)->type_name("FILE");
+    }
+
+    CLI::Option* add_format(const std::vector<std::string>& formats) {
+        return app.add_option("--format", request.format, "What to write")->check(CLI::IsMember(formats));
+    }
+
+    void add_all_rows() { app.add_flag("--all", request.all_rows, "Print every row of long tables"); }
+
+    void add_focus() {
+        app.add_option("--from", request.from,
+                       "Leave out what ran earlier: 1.5s or 200ms into the run, or a time in UTC")
+            ->type_name("TIME");
+        app.add_option("--to", request.to, "Leave out what ran later")->type_name("TIME");
+        app.add_option("--process", request.process,
+                       "Times of only this process, by its number in the report")
+            ->type_name("N");
+    }
+
+    void add_suppressions() {
+        app.add_option("--suppressions", request.suppressions,
+                       "A file of findings to ignore: an id and a place on each line")
+            ->type_name("FILE")
+            ->allow_extra_args(false);
+    }
+
+    void add_rules() {
+        app.add_option("--fail-on", request.fail_on, "The least severity that fails")
+            ->check(CLI::IsMember({"error", "warning"}))
+            ->capture_default_str();
+        add_suppressions();
+        app.add_option("--max-segments", request.max_segments, "Fail if a process has more segments")
+            ->type_name("N");
+        app.add_option("--min-graph-coverage", request.min_graph_coverage,
+                       "Fail if less of its GPU work runs in graphs")
+            ->type_name("PERCENT");
+        app.add_option("--max-recaptures", request.max_recaptures,
+                       "Fail if it builds a launched graph again more often")
+            ->type_name("N");
+    }
 };
 
-void add_text_or_json(CLI::App& command, Options& options) {
-    command.add_option("--format", options.format, "What to print")
-        ->check(CLI::IsMember({"text", "json"}))
-        ->capture_default_str();
-}
-
-CLI::Option* add_source(CLI::App& command, Options& options) {
-    return command.add_option("SOURCE", options.source,
-                              "A trace, a DOT dump of the CUDA driver's, or an ONNX model");
-}
-
-void refuse_overwriting(const std::string& source, const std::string& output) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(source, output, ignored))
-        throw InputError("{} is the source, and would be overwritten", output);
-}
-
-core::Trace record_and_open(const Options& options) {
-    const TemporaryFolder scratch;
-    profiler::RecordOptions recording = options.recording;
-    recording.output =
-        recording.output.empty() ? scratch / "trace.glens" : profiler::expand_output_name(recording.output);
-    profiler::record(recording);
-    core::Trace recorded = open_source(recording.output);
-    if (recorded.streams.empty()) {
-        if (const auto reason = why_no_gpu())
-            throw MachineError("nothing could be checked, because there is no GPU: {}", *reason);
-    }
-    return recorded;
-}
-
-int check(const Options& options) {
-    const bool records = !options.recording.command.empty();
-    if (options.source.empty() != records)
-        throw InputError("check takes either a SOURCE, or -- and a command");
-    if (!records && !options.recording.output.empty())
-        throw InputError("-o keeps the trace of a command: to write the report, use --report");
-    refuse_overwriting(options.source, options.report);
-    std::optional<OutputFile> file;
-    if (!options.report.empty()) file.emplace(options.report);
-    const core::Trace trace = records ? record_and_open(options) : open_source(options.source);
-    const auto findings = core::run_checks(trace);
-    std::ostream& out = file ? file->stream() : std::cout;
-    if (options.format == "json") {
-        exporters::write_json_report(trace, findings, out);
-    } else {
-        exporters::write_text_findings(
-            trace, findings, out, file ? exporters::TextStyle{} : exporters::text_style_for(STDOUT_FILENO));
-    }
-    if (file) file->commit();
-    return core::passes(trace, findings,
-                        options.fail_on == "error" ? core::Severity::error : core::Severity::warning)
-               ? kFine
-               : kFindings;
-}
-
 void add_check(CLI::App& app, int& status, const std::vector<std::string>& after_dashes) {
-    const auto options = std::make_shared<Options>(Options{.recording = {after_dashes}});
-    CLI::App& command = *app.add_subcommand(
-        "check", "Print the findings of a source, or of `-- COMMAND...`, and fail on them");
-    add_source(command, *options);
-    add_text_or_json(command, *options);
-    command.add_option("--report", options->report,
-                       "Write the findings here, apart from the program's output");
-    command.add_option("--fail-on", options->fail_on, "The least severity that gives status 1")
-        ->check(CLI::IsMember({"error", "warning"}))
-        ->capture_default_str();
-    add_recording_options(command, options->recording);
-    command.callback([options, &status] { status = check(*options); });
+    Command command(app, "check", "Print the findings of a source, or of `-- COMMAND...`, and fail on them",
+                    run_check, status);
+    command.request.recording.command = after_dashes;
+    command.add_sources();
+    command.add_format({"text", "json", "sarif", "junit"})->capture_default_str();
+    command.app
+        .add_option("--report", command.request.output,
+                    "Write the findings here, apart from the program's output")
+        ->type_name("FILE");
+    command.add_rules();
+    add_recording_options(command.app, command.request.recording);
 }
 
-void add_report(CLI::App& app) {
-    const auto options = std::make_shared<Options>();
-    CLI::App& command = *app.add_subcommand("report", "Print findings, segments and times");
-    add_source(command, *options)->required();
-    add_text_or_json(command, *options);
-    command.add_flag("--all", options->all_rows, "Print every row of long tables");
-    command.callback([options] {
-        const core::Trace trace = open_source(options->source);
-        exporters::TextStyle style = exporters::text_style_for(STDOUT_FILENO);
-        style.all_rows = options->all_rows;
-        options->format == "json"
-            ? exporters::write_json_report(trace, core::run_checks(trace), std::cout)
-            : exporters::write_text_report(trace, core::run_checks(trace), std::cout, style);
-    });
+void add_report(CLI::App& app, int& status) {
+    Command command(app, "report", "Print findings, and where the time goes", run_report, status);
+    command.add_sources()->required();
+    command.add_format({"text", "json"})->capture_default_str();
+    command.add_all_rows();
+    command.add_focus();
+    command.add_suppressions();
 }
 
-void add_export(CLI::App& app) {
-    const auto options = std::make_shared<Options>();
-    CLI::App& command = *app.add_subcommand("export", "Write a source in another format");
-    add_source(command, *options)->required();
-    command.add_option("--format", options->format, "What to write")
-        ->check(CLI::IsMember({"dot", "svg"}))
+void add_export(CLI::App& app, int& status) {
+    Command command(app, "export", "Write a source in another format", run_export, status);
+    command.add_sources()->required();
+    std::vector<std::string> formats;
+    for (const exporters::ExportFormat& format : exporters::export_formats())
+        formats.emplace_back(format.name);
+    command.add_format(formats)->required();
+    command.app
+        .add_option("-o,--output", command.request.output, "The file to write, or - for standard output")
+        ->type_name("FILE")
         ->required();
-    command.add_option("-o,--output", options->output, "The file to write")->required();
-    command.callback([options] {
-        refuse_overwriting(options->source, options->output);
-        const core::Trace trace = open_source(options->source);
-        OutputFile file(options->output);
-        options->format == "dot" ? exporters::write_dot(trace, core::run_checks(trace), file.stream())
-                                 : exporters::write_svg(trace, core::run_checks(trace), file.stream());
-        file.commit();
-    });
+    command.add_focus();
+    command.app.add_option("--graph", command.request.graphs, "Draw only the graph of this number")
+        ->type_name("N")
+        ->expected(1)
+        ->allow_extra_args(false);
+    command.app.add_option("--table", command.request.table, "What a CSV file holds")
+        ->check(CLI::IsMember(exporters::csv_tables()));
+    command.add_suppressions();
+}
+
+void add_diff(CLI::App& app, int& status) {
+    Command command(app, "diff", "Compare the graphs and times of two sources", run_diff, status);
+    Request& request = command.request;
+    command.add_sources("Before, then after: traces, DOT dumps of the CUDA driver's, or ONNX models")
+        ->required()
+        ->expected(1, 2);
+    command.add_format({"text", "json"})->capture_default_str();
+    command.add_all_rows();
+    command.app
+        .add_option("--graphs", request.graphs, "Compare only these two graphs, which may be of one source")
+        ->type_name("A,B")
+        ->delimiter(',')
+        ->expected(2)
+        ->allow_extra_args(false);
+    command.app
+        .add_option("--max-slowdown", request.max_slowdown, "Fail if a round or a graph is slower by more")
+        ->type_name("PERCENT");
+    command.app.add_flag("--fail-on-change", request.fail_on_change,
+                         "Fail if a graph differs in anything but time");
 }
 
 void add_explain(CLI::App& app) {
@@ -149,8 +145,9 @@ void add_explain(CLI::App& app) {
 void add_trace_commands(CLI::App& app, int& status, const std::vector<std::string>& command) {
     add_record_command(app, status, command);
     add_check(app, status, command);
-    add_report(app);
-    add_export(app);
+    add_report(app, status);
+    add_export(app, status);
+    add_diff(app, status);
     add_explain(app);
 }
 

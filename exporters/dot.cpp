@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/support/text.hpp"
+#include "exporters/formats.hpp"
 #include "exporters/wording.hpp"
 
 namespace graphlens::exporters {
@@ -159,6 +160,10 @@ edge [color="#55606e", arrowsize=0.6]
 
 void write_dot(const core::Trace& trace, const std::vector<core::Finding>& findings, std::ostream& out) {
     write_dot(make_diagram(trace, findings), out);
+}
+
+void write_dot(const Subject& subject, std::ostream& out) {
+    write_dot(make_diagram(subject, core::analyze_timing(subject.trace, subject.focus)), out);
 }
 
 }  // namespace graphlens::exporters

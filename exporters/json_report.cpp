@@ -1,15 +1,16 @@
 #include "exporters/json_report.hpp"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <array>
-#include <map>
+#include <set>
 
+#include "core/analysis/buffer_history.hpp"
 #include "core/analysis/outcome.hpp"
-#include "core/analysis/timing.hpp"
+#include "core/analysis/processes.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
+#include "exporters/json.hpp"
 #include "exporters/wording.hpp"
 
 namespace graphlens::exporters {
@@ -21,64 +22,61 @@ using core::Finding;
 using core::GraphId;
 using core::NodeId;
 using core::StackId;
-using Json = nlohmann::ordered_json;
-
-template <class Rows, class Convert>
-Json array_of(const Rows& rows, Convert convert) {
-    Json array = Json::array();
-    for (const auto& row : rows) array.push_back(convert(row));
-    return array;
-}
 
 /// As text, because many readers of JSON round numbers above 2^53.
 std::string address(uint64_t value) { return fmt::format("{:#x}", value); }
 
-std::string_view memory_kind_name(core::MemoryKind kind) {
-    using enum core::MemoryKind;
-    switch (kind) {
-        case device: return "device";
-        case stream_ordered: return "stream-ordered";
-        case mapped: return "mapped";
-        case managed: return "managed";
-        case pinned: return "pinned";
-        case registered: return "registered";
-        case graph_owned: return "graph-owned";
-        case torch_block: return "torch-block";
-        case cupy_block: return "cupy-block";
-        case announced_block: return "announced-block";
-        case pageable: return "pageable";
-        case stack_frame: return "stack-frame";
-    }
-    return "unknown";
+Json host_costs(const core::HostCosts& costs) {
+    return {{"capture", times_json(costs.capture)},
+            {"instantiation", times_json(costs.instantiation)},
+            {"update", times_json(costs.update)},
+            {"first_launch", times_json(costs.first_launch)},
+            {"launch", times_json(costs.launch)}};
 }
 
-Json times(const core::Times& time) {
-    if (!time) return nullptr;
-    return {{"count", time.count},
-            {"median_ns", time.median},
-            {"p99_ns", time.p99},
-            {"total_ns", time.total},
-            {"share", time.share}};
-}
+Json process_number(core::ProcessId process) { return process ? Json(process.index + 1) : Json(); }
 
 class Report {
 public:
-    explicit Report(const core::Trace& trace) : trace_(trace), timing_(core::analyze_timing(trace)) {}
+    explicit Report(const Subject& subject)
+        : subject_(subject), trace_(subject.trace), analysis_(core::analyze(trace_, subject.focus)) {}
 
-    Json whole(const std::vector<Finding>& findings) const {
+    Json whole() const {
         constexpr std::array kOrigins = {"recording", "dot", "plan"};
+        const std::vector<Finding> findings = subject_.findings();
         Json json;
         json["source"] = kOrigins.at(static_cast<size_t>(trace_.origin));
+        json["passed"] = subject_.judgement.passes(trace_);
         json["findings"] = array_of(findings, [&](const Finding& row) { return finding(row); });
+        add_rules(json);
         json["outcome"] = outcome();
         json["coverage"] = coverage();
         json["buffers"] = buffers(findings);
-        json["segments"] = array_of(trace_.segments.ids(), [&](core::SegmentId id) { return segment(id); });
-        json["graphs"] = array_of(outermost_graphs(trace_), [&](GraphId id) { return graph(id); });
+        json["gpu"] = gpu_use();
+        add_processes(json);
+        json["host_costs"] = host_costs(analysis_.costs.all);
+        const std::vector<core::ProcessId> owners = core::segment_processes(trace_);
+        json["segments"] = array_of(segments_in_focus(trace_, subject_.focus),
+                                    [&](core::SegmentId id) { return segment(id, owners[id.index]); });
+        json["boundaries"] =
+            array_of(analysis_.boundaries, [&](const core::Boundary& row) { return boundary(row); });
+        json["graphs"] =
+            array_of(graphs_in_focus(trace_, subject_.focus), [&](GraphId id) { return graph(id); });
+        json["bodies"] = array_of(timing_.bodies, [&](const core::BodyTimes& row) {
+            return Json{{"graph", number_of(row.body)},
+                        {"body", body_name(trace_, row.body)},
+                        {"passes_per_launch", row.passes_per_launch},
+                        {"between_ns", row.between},
+                        {"time", times_json(row.pass)}};
+        });
         json["operators"] = array_of(timing_.operators, [&](const core::OperatorTimes& op) {
-            return Json{{"name", op.name},
-                        {"segment", op.segment ? Json(trace_.segments[op.segment].name) : Json()},
-                        {"time", times(op.times)}};
+            return Json{
+                {"name", op.name}, {"segment", segment_name(op.segment)}, {"time", times_json(op.times)}};
+        });
+        json["scopes"] = array_of(timing_.scopes, [&](const core::ScopeTimes& row) {
+            return Json{{"name", scope_path(trace_, row.scope)},
+                        {"captured", row.captured},
+                        {"time", times_json(row.times)}};
         });
         return json;
     }
@@ -138,12 +136,13 @@ private:
         json["graph"] = row.graph ? Json(number_of(row.graph)) : Json();
         json["nodes"] = array_of(row.nodes, [&](NodeId id) { return node_path(trace_, id); });
         json["buffers"] = array_of(row.buffers, [](BufferId id) { return id.index; });
+        json["processes"] = array_of(row.processes, process_number);
         json["evidence"] = evidence_list(row.evidence);
         return json;
     }
 
     Json outcome() const {
-        return {{"exit_status", trace_.exit_status ? Json(*trace_.exit_status) : Json()},
+        return {{"exit_status", or_null(trace_.exit_status)},
                 {"failures", array_of(core::failed_outcomes(trace_), [&](const core::Outcome& failure) {
                      return Json{{"message", failure.message}, {"evidence", evidence_list(failure.evidence)}};
                  })}};
@@ -154,7 +153,11 @@ private:
                   {"captures", trace_.captures.size()},
                   {"launches", trace_.launches.size()}};
         json["processes"] = array_of(trace_.processes, [](const core::Process& process) {
-            return Json{{"id", process.system_id}, {"program", process.program}, {"gpu", process.gpu}};
+            return Json{{"id", process.system_id},
+                        {"program", process.program},
+                        {"gpu", process.gpu},
+                        {"rank", process.rank >= 0 ? Json(process.rank) : Json()},
+                        {"source", process.source}};
         });
         json["gaps"] = array_of(trace_.gaps, [](const core::Gap& gap) {
             return Json{{"message", gap.message}, {"hides_faults", gap.hides_faults}};
@@ -162,64 +165,112 @@ private:
         return json;
     }
 
-    /// The allocation, the nodes and patches that took the address, and the free, of each buffer in a
-    /// finding.
-    std::map<BufferId, std::vector<core::Evidence>> histories(const std::vector<Finding>& findings) const {
-        std::map<BufferId, std::vector<core::Evidence>> events;
-        for (const Finding& row : findings) {
-            for (const BufferId id : row.buffers) events[id];
-        }
-        const auto add_uses = [&](const char* role, NodeId id, core::OperationId operation,
-                                  const Call& call) {
-            for (const core::Use& use : trace_.operations[operation].uses) {
-                const auto history = events.find(use.buffer);
-                if (history == events.end()) continue;
-                history->second.push_back(
-                    {role,
-                     fmt::format("node {} of graph {} holds {}", node_path(trace_, id),
-                                 number_of(trace_.nodes[id].graph), address(use.address)),
-                     call});
-            }
-        };
-        for (const NodeId id : trace_.nodes.ids())
-            add_uses("capture", id, trace_.nodes[id].operation, trace_.nodes[id].origin);
-        for (const core::Executable& executable : trace_.executables) {
-            for (const core::Binding& binding : executable.bindings) {
-                if (binding.patch && binding.operation)
-                    add_uses("patch", binding.node, binding.operation, binding.patch);
-            }
-        }
-        for (auto& [id, history] : events) {
-            const core::Buffer& buffer = trace_.buffers[id];
-            if (buffer.allocated)
-                history.insert(history.begin(), {"allocation", "allocated", buffer.allocated});
-            if (buffer.freed) history.push_back({"free", "freed", buffer.freed});
-            std::ranges::stable_sort(history, {},
-                                     [](const core::Evidence& event) { return event.call.order; });
-        }
-        return events;
-    }
-
-    Json buffers(const std::vector<Finding>& findings) const {
-        return array_of(histories(findings), [&](const auto& entry) {
-            const core::Buffer& buffer = trace_.buffers[entry.first];
-            return Json{{"id", entry.first.index},
-                        {"kind", memory_kind_name(buffer.kind)},
-                        {"address", address(buffer.address)},
-                        {"bytes", buffer.bytes},
-                        {"history", evidence_list(entry.second)}};
+    void add_rules(Json& json) const {
+        const core::Judgement& judgement = subject_.judgement;
+        json["suppressed"] = array_of(judgement.suppressed, [&](const core::SuppressedFinding& row) {
+            Json own = finding(row.finding);
+            own["suppressed_by"] = row.by.where;
+            return own;
+        });
+        json["unused_suppressions"] =
+            array_of(judgement.unused_suppressions, [](const core::Suppression& row) { return row.where; });
+        json["budgets"] = array_of(judgement.budgets, [](const core::BudgetResult& row) {
+            return Json{{"name", row.name},
+                        {"limit", row.limit},
+                        {"value", row.value},
+                        {"met", row.met},
+                        {"message", row.message}};
         });
     }
 
-    Json segment(core::SegmentId id) const {
+    Json buffers(const std::vector<Finding>& findings) const {
+        std::set<BufferId> ids;
+        for (const Finding& row : findings) ids.insert(row.buffers.begin(), row.buffers.end());
+        if (ids.empty()) return Json::array();
+        const core::BufferHistories histories(trace_);
+        return array_of(ids, [&](BufferId id) {
+            const core::Buffer& buffer = trace_.buffers[id];
+            return Json{{"id", id.index},
+                        {"kind", memory_kind_name(buffer.kind)},
+                        {"address", address(buffer.address)},
+                        {"bytes", buffer.bytes},
+                        {"history", array_of(histories.of(id), [&](const core::BufferEvent& event) {
+                             return evidence(event.evidence);
+                         })}};
+        });
+    }
+
+    Json gpu_use() const {
+        const core::GpuUse& use = analysis_.gpu;
+        const core::Sampling& sampling = timing_.sampling;
+        Json json{{"share_in_graphs", or_null(use.share_in_graphs())},
+                  {"share_is_of", use.by_time ? "time" : "operations"},
+                  {"in_graphs_ns", use.in_graphs},
+                  {"eager_ns", use.eager},
+                  {"graph_operations", use.graph_operations},
+                  {"eager_operations", use.eager_operations},
+                  {"elapsed_ns", use.elapsed},
+                  {"idle_ns", use.idle}};
+        json["longest_gaps"] = array_of(use.longest_gaps, [&](const core::IdleGap& gap) {
+            return Json{{"start_ns", gap.span.start},
+                        {"duration_ns", gap.span.duration()},
+                        {"ended_by", core::api_of(trace_, gap.next)},
+                        {"place", core::place_of(trace_, gap.next)}};
+        });
+        json["sampling"] = {{"launches", sampling.launches},
+                            {"timed_launches", sampling.timed_launches},
+                            {"traced_launches", sampling.traced_launches},
+                            {"eager_work", sampling.eager_work},
+                            {"timed_eager_work", sampling.timed_eager_work},
+                            {"slowdown", sampling.slowdown > 0 ? Json(sampling.slowdown) : Json()}};
+        return json;
+    }
+
+    void add_processes(Json& json) const {
+        json["processes"] = array_of(
+            core::rank_processes(trace_, analysis_, subject_.focus), [&](const core::ProcessTimes& row) {
+                const auto round = std::ranges::find(analysis_.rounds, row.process, &core::Round::process);
+                const auto segments =
+                    round != analysis_.rounds.end() ? round->segments : std::vector<core::SegmentId>();
+                return Json{{"number", process_number(row.process)},
+                            {"name", process_name(trace_, row.process)},
+                            {"round", times_json(row.round)},
+                            {"round_segments",
+                             array_of(segments, [&](core::SegmentId id) { return segment_name(id); })},
+                            {"share_in_graphs", or_null(row.gpu.share_in_graphs())},
+                            {"idle_ns", row.gpu.idle}};
+            });
+    }
+
+    Json segment_name(core::SegmentId id) const { return id ? Json(trace_.segments[id].name) : Json(); }
+
+    Json boundary(const core::Boundary& row) const {
+        Json json{{"from", segment_name(row.from)},
+                  {"to", segment_name(row.to)},
+                  {"eager", segment_name(row.eager)},
+                  {"process", process_number(core::process_of(trace_, row.cause))},
+                  {"place", core::place_of(trace_, row.cause)},
+                  {"next_round", row.next_round},
+                  {"crossings", row.cost.runs},
+                  {"time", times_json(row.cost)}};
+        if (row.cost)
+            json.update({{"waiting_ns", row.waiting},
+                         {"copies_ns", row.copies},
+                         {"eager_ns", row.eager_work},
+                         {"relaunch_ns", row.relaunch}});
+        return json;
+    }
+
+    Json segment(core::SegmentId id, core::ProcessId process) const {
         const core::Segment& row = trace_.segments[id];
         return {{"name", row.name},
+                {"process", process_number(process)},
                 {"kind", segment_kind_name(row.kind)},
                 {"reason", row.reason},
                 {"graphs", array_of(row.graphs, [&](GraphId graph_id) { return number_of(graph_id); })},
                 {"steps", array_of(row.steps, [](const core::EagerStep& step) { return step.name; })},
                 {"runs", row.runs},
-                {"time", times(timing_.of(id))}};
+                {"time", times_json(timing_.of(id))}};
     }
 
     Json node(NodeId id) const {
@@ -232,30 +283,42 @@ private:
                   {"place", core::place_of(trace_, row.origin)}};
         if (operation.kernel) json["kernel"] = trace_.kernels[operation.kernel].name;
         if (operation.grid[0] != 0) json.update({{"grid", operation.grid}, {"block", operation.block}});
-        json["time"] = times(timing_.of(id));
+        json["time"] = times_json(timing_.of(id));
         return json;
     }
 
     Json graph(GraphId id) const {
         const core::Graph& row = trace_.graphs[id];
         const std::vector<NodeId> nodes = core::all_nodes(trace_, id);
-        return {{"number", row.number},
-                {"nodes", nodes.size()},
-                {"edges", core::count_edges(trace_, id)},
-                {"launches", row.launches},
-                {"unfinished", row.unfinished},
-                {"time", times(timing_.of(id))},
-                {"node_list", array_of(nodes, [&](NodeId node_id) { return node(node_id); })}};
+        const core::CriticalPath path = core::critical_path(trace_, timing_, id);
+        return {
+            {"number", row.number},
+            {"process", process_number(core::process_of(trace_, row.origin))},
+            {"nodes", nodes.size()},
+            {"edges", core::count_edges(trace_, id)},
+            {"launches", row.launches},
+            {"unfinished", row.unfinished},
+            {"time", times_json(timing_.of(id))},
+            {"traced_time", times_json(timing_.traced_graphs[id.index])},
+            {"eager_time", times_json(analysis_.eager_time(id))},
+            {"host_costs", host_costs(analysis_.costs.by_graph[id.index])},
+            {"critical_path",
+             {{"length_ns", path.length},
+              {"work_ns", path.work},
+              {"nodes", array_of(path.nodes, [&](NodeId on_path) { return node_path(trace_, on_path); })}}},
+            {"node_list", array_of(nodes, [&](NodeId node_id) { return node(node_id); })}};
     }
 
+    const Subject& subject_;
     const core::Trace& trace_;
-    core::Timing timing_;
+    core::Analysis analysis_;
+    const core::Timing& timing_ = analysis_.timing;
 };
 
 }  // namespace
 
-void write_json_report(const core::Trace& trace, const std::vector<Finding>& findings, std::ostream& out) {
-    out << Report(trace).whole(findings).dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+void write_json_report(const Subject& subject, std::ostream& out) {
+    write_json(Report(subject).whole(), out);
 }
 
 }  // namespace graphlens::exporters

@@ -11,6 +11,7 @@
 #include "core/dot/graphviz.hpp"
 #include "core/support/error.hpp"
 #include "exporters/dot.hpp"
+#include "exporters/formats.hpp"
 #include "exporters/picture/fold.hpp"
 
 extern "C" {
@@ -47,8 +48,11 @@ bool render(Agraph_t* graph, std::ostream& out) {
 
 }  // namespace
 
-void write_svg(const core::Trace& trace, const std::vector<core::Finding>& findings, std::ostream& out) {
-    Cluster diagram = make_diagram(trace, findings);
+void write_svg(const Subject& subject, std::ostream& out) {
+    write_svg(make_diagram(subject, core::analyze_timing(subject.trace, subject.focus)), out);
+}
+
+void write_svg(Cluster diagram, std::ostream& out) {
     fold(diagram, kMostSvgBoxes);
     std::ostringstream text;
     write_dot(diagram, text);

@@ -5,9 +5,12 @@
 #include <algorithm>
 
 #include "core/analysis/outcome.hpp"
+#include "core/analysis/processes.hpp"
+#include "core/model/stack_queries.hpp"
 #include "core/support/text.hpp"
 #include "exporters/text/evidence.hpp"
 #include "exporters/text/layout.hpp"
+#include "exporters/text/summary.hpp"
 #include "exporters/text/time_tables.hpp"
 #include "exporters/wording.hpp"
 
@@ -46,8 +49,40 @@ std::string coverage(const Trace& trace) {
         count_of(trace.launches.size(), "launch"));
 }
 
-void write_verdict(const Trace& trace, const std::vector<Finding>& findings, bool program_failed,
-                   std::ostream& out, const TextStyle& style) {
+void write_rules(const Subject& subject, size_t shown, std::ostream& out, const TextStyle& style) {
+    const core::Judgement& judgement = subject.judgement;
+    for (const core::BudgetResult& budget : judgement.budgets)
+        write_paragraph(out, style,
+                        budget.met ? Lead{"within budget: ", Ink::green} : Lead{"over budget: ", Ink::red},
+                        budget.message, kIndent);
+    for (const auto& [finding, by] : judgement.suppressed) {
+        write_paragraph(out, style, {"suppressed: ", Ink::faint},
+                        fmt::format("{} at {}, by {}", finding_title(finding),
+                                    core::place_of(subject.trace, finding.evidence[0].call), by.where),
+                        kIndent, Ink::faint);
+    }
+    for (const core::Suppression& unused : judgement.unused_suppressions)
+        write_paragraph(out, style, {"unused suppression: ", Ink::faint}, unused.where, kIndent, Ink::faint);
+    if (shown < judgement.findings.size())
+        write_paragraph(
+            out, style, {"not shown: ", Ink::yellow},
+            count_of(judgement.findings.size() - shown, "finding") + " outside this stretch of time",
+            kIndent);
+}
+
+/// "3 of 8 processes: rank 0, rank 1, rank 5".
+std::string affected(const Trace& trace, const std::vector<core::ProcessId>& processes) {
+    constexpr size_t kMostNamed = 8;
+    if (processes.size() == trace.processes.size()) return fmt::format("all {} processes", processes.size());
+    std::string text = fmt::format("{} of {} processes", processes.size(), trace.processes.size());
+    for (size_t i = 0; i < std::min(processes.size(), kMostNamed); ++i)
+        text += (i == 0 ? ": " : ", ") + process_name(trace, processes[i]);
+    return processes.size() > kMostNamed ? text + ", …" : text;
+}
+
+void write_verdict(const Subject& subject, bool program_failed, std::ostream& out, const TextStyle& style) {
+    const Trace& trace = subject.trace;
+    const std::vector<Finding>& findings = subject.judgement.findings;
     const bool recorded = trace.origin == Trace::Origin::recording;
     Lead verdict{"No findings. ", Ink::green};
     if (!findings.empty()) {
@@ -57,6 +92,8 @@ void write_verdict(const Trace& trace, const std::vector<Finding>& findings, boo
         verdict = {"No findings, but too little was recorded to judge. ", Ink::yellow};
     } else if (program_failed) {
         verdict = {"No findings, but the program failed. ", Ink::yellow};
+    } else if (!std::ranges::all_of(subject.judgement.budgets, &core::BudgetResult::met)) {
+        verdict = {"No findings, but over budget. ", Ink::red};
     } else if (!recorded) {
         verdict.ink = Ink::plain;
     }
@@ -70,35 +107,54 @@ void write_verdict(const Trace& trace, const std::vector<Finding>& findings, boo
 
 }  // namespace
 
-void write_text_findings(const Trace& trace, const std::vector<Finding>& findings, std::ostream& out,
-                         const TextStyle& style) {
-    for (const Finding& finding : findings) {
-        write_paragraph(out, style, {finding_title(finding) + ": ", ink_of(finding.severity)},
-                        finding.message, kIndent, Ink::bold);
-        write_evidence(trace, finding.evidence, out, style);
-        if (!finding.fix.empty()) write_paragraph(out, style, {"  fix: ", Ink::green}, finding.fix, 7);
-        out << '\n';
-    }
-    const std::vector<core::Outcome> outcomes = core::failed_outcomes(trace);
-    for (const core::Outcome& outcome : outcomes) {
-        write_paragraph(out, style, {"failed: ", Ink::red}, outcome.message, kIndent, Ink::bold);
-        write_evidence(trace, outcome.evidence, out, style);
-        out << '\n';
-    }
-    for (const core::Gap& gap : trace.gaps) {
-        write_paragraph(out, style, {"not covered: ", Ink::yellow}, gap.message, kIndent);
-    }
-    write_verdict(trace, findings, !outcomes.empty(), out, style);
+void write_text_finding(const Trace& trace, const Finding& finding, std::ostream& out,
+                        const TextStyle& style) {
+    write_paragraph(out, style, {finding_title(finding) + ": ", ink_of(finding.severity)}, finding.message,
+                    kIndent, Ink::bold);
+    write_evidence(trace, finding.evidence, out, style);
+    if (finding.processes.size() > 1)
+        write_paragraph(out, style, {"  in: ", Ink::faint}, affected(trace, finding.processes), 6,
+                        Ink::faint);
+    if (!finding.fix.empty()) write_paragraph(out, style, {"  fix: ", Ink::green}, finding.fix, 7);
 }
 
-void write_text_report(const Trace& trace, const std::vector<Finding>& findings, std::ostream& out,
-                       const TextStyle& style) {
-    write_text_findings(trace, findings, out, style);
-    write_time_tables(trace, out, style);
-    // In a terminal, the tables have pushed the findings out of sight.
-    if (!findings.empty() && !trace.nodes.empty()) {
-        out << '\n' << paint(tally(findings) + " at the top of this report.", Ink::bold, style) << '\n';
+void write_text_verdict(const Subject& subject, std::ostream& out, const TextStyle& style) {
+    const std::vector<core::Outcome> outcomes = core::failed_outcomes(subject.trace);
+    for (const core::Outcome& outcome : outcomes) {
+        write_paragraph(out, style, {"failed: ", Ink::red}, outcome.message, kIndent, Ink::bold);
+        write_evidence(subject.trace, outcome.evidence, out, style);
+        out << '\n';
     }
+    for (const core::Gap& gap : subject.trace.gaps)
+        write_paragraph(out, style, {"not covered: ", Ink::yellow}, gap.message, kIndent);
+    write_rules(subject, subject.findings().size(), out, style);
+    write_verdict(subject, !outcomes.empty(), out, style);
+}
+
+void write_text_findings(const Subject& subject, std::ostream& out, const TextStyle& style) {
+    for (const Finding& finding : subject.findings()) {
+        write_text_finding(subject.trace, finding, out, style);
+        out << '\n';
+    }
+    write_text_verdict(subject, out, style);
+}
+
+void write_text_report(const Subject& subject, std::ostream& out, const TextStyle& style) {
+    const Trace& trace = subject.trace;
+    write_text_findings(subject, out, style);
+    core::Focus focus = subject.focus;
+    core::Analysis analysis = core::analyze(trace, focus);
+    if (const auto processes = core::rank_processes(trace, analysis, focus); processes.size() > 1) {
+        write_processes(trace, processes, out, style);
+        focus.process = processes[0].process;
+        analysis = core::analyze(trace, focus);
+    }
+    write_summary(trace, analysis, focus, out, style);
+    write_time_tables(trace, analysis, focus, out, style);
+    // In a terminal, the tables have pushed the findings out of sight.
+    const std::vector<Finding> findings = subject.findings();
+    if (!findings.empty() && !trace.nodes.empty())
+        out << '\n' << paint(tally(findings) + " at the top of this report.", Ink::bold, style) << '\n';
 }
 
 }  // namespace graphlens::exporters

@@ -6,6 +6,7 @@
 #include <array>
 #include <ctime>
 
+#include "core/analysis/processes.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/support/text.hpp"
 
@@ -70,6 +71,8 @@ std::string graph_summary(const core::Trace& trace, core::GraphId graph) {
     return text + ", " + count_of(trace.graphs[graph].launches, "launch");
 }
 
+std::string duration_text(core::Time time) { return format_duration(static_cast<double>(time)); }
+
 std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
 
 std::vector<core::GraphId> outermost_graphs(const core::Trace& trace) {
@@ -78,6 +81,74 @@ std::vector<core::GraphId> outermost_graphs(const core::Trace& trace) {
         if (!trace.graphs[graph].owner) graphs.push_back(graph);
     }
     return graphs;
+}
+
+std::vector<core::GraphId> graphs_in_focus(const core::Trace& trace, const core::Focus& focus) {
+    std::vector<bool> launched(trace.graphs.size());
+    for (const core::Launch& launch : trace.launches) {
+        if (focus.has_work(trace, launch)) launched[launch.graph.index] = true;
+    }
+    std::vector<core::GraphId> graphs = outermost_graphs(trace);
+    std::erase_if(graphs, [&](core::GraphId id) {
+        return !launched[id.index] && !focus.has(trace, trace.graphs[id].origin);
+    });
+    return graphs;
+}
+
+std::vector<core::SegmentId> segments_in_focus(const core::Trace& trace, const core::Focus& focus) {
+    std::vector<bool> shown(trace.segments.size(), !focus.narrows_time());
+    const auto show = [&](const auto& work) {
+        if (work.segment && focus.has_work(trace, work)) shown[work.segment.index] = true;
+    };
+    std::ranges::for_each(trace.launches, show);
+    std::ranges::for_each(trace.work, show);
+    const std::vector<core::ProcessId> owners = core::segment_processes(trace);
+    std::vector<core::SegmentId> segments;
+    for (const core::SegmentId id : trace.segments.ids()) {
+        const core::ProcessId owner = owners[id.index];
+        if (shown[id.index] && (!focus.process || !owner || owner == focus.process)) segments.push_back(id);
+    }
+    return segments;
+}
+
+std::string process_name(const core::Trace& trace, core::ProcessId process) {
+    const core::Process& own = trace.processes[process];
+    if (own.rank >= 0 && std::ranges::count(trace.processes, own.rank, &core::Process::rank) == 1)
+        return fmt::format("rank {}", own.rank);
+    if (!own.source.empty() && std::ranges::count(trace.processes, own.source, &core::Process::source) == 1)
+        return own.source;
+    return fmt::format("{}{}{} {}", own.source, own.source.empty() ? "" : ": ", base_name(own.program),
+                       own.system_id);
+}
+
+std::string body_name(const core::Trace& trace, core::GraphId body) {
+    const core::NodeId id = trace.graphs[body].owner;
+    const core::Node& owner = trace.nodes[id];
+    const std::string name =
+        fmt::format("{} at node {}", trace.operations[owner.operation].detail, node_path(trace, id));
+    return owner.bodies.size() == 1
+               ? name
+               : fmt::format("{}, body {}", name,
+                             std::ranges::find(owner.bodies, body) - owner.bodies.begin());
+}
+
+std::string_view memory_kind_name(core::MemoryKind kind) {
+    using enum core::MemoryKind;
+    switch (kind) {
+        case device: return "device";
+        case stream_ordered: return "stream-ordered";
+        case mapped: return "mapped";
+        case managed: return "managed";
+        case pinned: return "pinned";
+        case registered: return "registered";
+        case graph_owned: return "graph-owned";
+        case torch_block: return "torch-block";
+        case cupy_block: return "cupy-block";
+        case announced_block: return "announced-block";
+        case pageable: return "pageable";
+        case stack_frame: return "stack-frame";
+    }
+    return "unknown";
 }
 
 std::vector<std::string> wrap(std::string_view text, size_t first_width, size_t width) {

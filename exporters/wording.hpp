@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/analysis/focus.hpp"
 #include "core/checks/finding.hpp"
 
 /// How every format words the parts of a trace. The results may hold any of the user's bytes.
@@ -30,11 +31,29 @@ std::string_view segment_kind_name(core::Segment::Kind kind);
 /// "graph 2: 15 nodes, 12 edges, 50 launches".
 std::string graph_summary(const core::Trace& trace, core::GraphId graph);
 
+/// "12.4 µs".
+std::string duration_text(core::Time time);
+
 /// "12.5%".
 std::string percent(double share);
 
 /// The graphs that are not bodies of a node.
 std::vector<core::GraphId> outermost_graphs(const core::Trace& trace);
+
+/// Those of them that belong to the process in focus and, in a stretch of time, were made or launched in it.
+std::vector<core::GraphId> graphs_in_focus(const core::Trace& trace, const core::Focus& focus);
+
+/// Likewise.
+std::vector<core::SegmentId> segments_in_focus(const core::Trace& trace, const core::Focus& focus);
+
+/// The first of these that tells it from the others: "rank 3", "node7.glens", "node7.glens: python 4711".
+std::string process_name(const core::Trace& trace, core::ProcessId process);
+
+/// "WHILE at node 3", "IF at node 2.0, body 1".
+std::string body_name(const core::Trace& trace, core::GraphId body);
+
+/// "device", "torch-block".
+std::string_view memory_kind_name(core::MemoryKind kind);
 
 /// Valid UTF-8 broken at spaces, into a first line and further lines of these widths. Long words stay whole.
 std::vector<std::string> wrap(std::string_view text, size_t first_width, size_t width);

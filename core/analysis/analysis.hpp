@@ -16,6 +16,13 @@ struct Analysis {
     GpuUse gpu;
     GraphCosts costs;
     std::vector<EagerTwin> twins;
+
+    Times eager_time(GraphId graph) const {
+        for (const EagerTwin& twin : twins) {
+            if (twin.graph == graph) return twin.eager;
+        }
+        return {};
+    }
 };
 
 inline Analysis analyze(const Trace& trace, const Focus& focus = {}) {

@@ -16,6 +16,7 @@ struct Busy {
 
 /// One process's work.
 struct Timeline {
+    GpuUse use;
     Order set_up_ends = kNever;
     std::vector<Busy> timed;
     std::vector<std::pair<Order, Time>> untimed;  ///< With the estimate of each.
@@ -36,7 +37,8 @@ void keep_if_long(std::vector<IdleGap>& longest, GpuSpan span, const Call& next)
     if (longest.size() > kMostIdleGaps) longest.pop_back();
 }
 
-void add_gaps(Timeline& timeline, GpuUse& use) {
+void add_gaps(Timeline& timeline) {
+    GpuUse& use = timeline.use;
     if (timeline.timed.empty()) return;
     std::ranges::stable_sort(timeline.timed, {}, [](const Busy& busy) { return busy.span.start; });
     std::ranges::sort(timeline.untimed);
@@ -56,6 +58,11 @@ void add_gaps(Timeline& timeline, GpuUse& use) {
     use.elapsed += busy_until - timeline.timed[0].span.start;
 }
 
+bool has_times(const GpuUse& use) {
+    return (use.in_graphs > 0 || use.graph_operations == 0) && (use.eager > 0 || use.eager_operations == 0) &&
+           use.in_graphs + use.eager > 0;
+}
+
 uint64_t count_operations(const Trace& trace, GraphId graph) {
     return static_cast<uint64_t>(std::ranges::count_if(all_nodes(trace, graph), [&](NodeId node) {
         const OperationId operation = trace.nodes[node].operation;
@@ -71,8 +78,7 @@ std::optional<double> GpuUse::share_in_graphs() const {
     return static_cast<double>(graph_operations) / static_cast<double>(graph_operations + eager_operations);
 }
 
-GpuUse gpu_use(const Trace& trace, const Timing& timing, const Focus& focus) {
-    GpuUse use;
+std::vector<GpuUse> gpu_use_by_process(const Trace& trace, const Timing& timing, const Focus& focus) {
     std::vector<Timeline> timelines(trace.processes.size());
     const auto timeline_of = [&](const Call& call) {
         return call.thread && !in_warm_up(trace, call) ? &timelines[process_of(trace, call).index] : nullptr;
@@ -89,10 +95,10 @@ GpuUse gpu_use(const Trace& trace, const Timing& timing, const Focus& focus) {
                                   ? launch.gpu.duration()
                                   : usual;
         timeline->add(launch.call, launch.gpu, duration);
-        use.in_graphs += duration;
+        timeline->use.in_graphs += duration;
         std::optional<uint64_t>& count = operations[launch.graph.index];
         if (!count) count = count_operations(trace, launch.graph);
-        use.graph_operations += *count;
+        timeline->use.graph_operations += *count;
     }
     for (const Work& work : trace.work) {
         Timeline* timeline = work.segment ? timeline_of(work.call) : nullptr;
@@ -105,13 +111,31 @@ GpuUse gpu_use(const Trace& trace, const Timing& timing, const Focus& focus) {
         if (timeline == nullptr || !focus.has_work(trace, work)) continue;
         if (timeline->set_up_ends != kNever && work.call.order < timeline->set_up_ends) continue;
         timeline->add(work.call, work.gpu, durations[id.index]);
-        use.eager += durations[id.index];
-        ++use.eager_operations;
+        timeline->use.eager += durations[id.index];
+        ++timeline->use.eager_operations;
     }
-    use.by_time = (use.in_graphs > 0 || use.graph_operations == 0) &&
-                  (use.eager > 0 || use.eager_operations == 0) && use.in_graphs + use.eager > 0;
-    for (Timeline& timeline : timelines) add_gaps(timeline, use);
-    return use;
+    std::vector<GpuUse> uses;
+    for (Timeline& timeline : timelines) {
+        add_gaps(timeline);
+        timeline.use.by_time = has_times(timeline.use);
+        uses.push_back(std::move(timeline.use));
+    }
+    return uses;
+}
+
+GpuUse gpu_use(const Trace& trace, const Timing& timing, const Focus& focus) {
+    GpuUse all;
+    for (const GpuUse& use : gpu_use_by_process(trace, timing, focus)) {
+        all.in_graphs += use.in_graphs;
+        all.eager += use.eager;
+        all.graph_operations += use.graph_operations;
+        all.eager_operations += use.eager_operations;
+        all.elapsed += use.elapsed;
+        all.idle += use.idle;
+        for (const IdleGap& gap : use.longest_gaps) keep_if_long(all.longest_gaps, gap.span, gap.next);
+    }
+    all.by_time = has_times(all);
+    return all;
 }
 
 }  // namespace graphlens::core

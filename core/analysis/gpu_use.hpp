@@ -35,4 +35,7 @@ inline constexpr size_t kMostIdleGaps = 10;
 /// `timing` must have the same focus.
 GpuUse gpu_use(const Trace& trace, const Timing& timing, const Focus& focus = {});
 
+/// The same, by ProcessId.
+std::vector<GpuUse> gpu_use_by_process(const Trace& trace, const Timing& timing, const Focus& focus = {});
+
 }  // namespace graphlens::core

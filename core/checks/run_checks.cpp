@@ -45,6 +45,13 @@ Site cause_of(const Trace& trace, const Facts& facts, const Finding& finding) {
     return facts.site({.stack = shown_part(trace, finding.evidence[0].call.stack)});
 }
 
+ProcessId process_named_by(const Trace& trace, const Finding& finding) {
+    for (const Evidence& evidence : finding.evidence) {
+        if (evidence.call.thread) return process_of(trace, evidence.call);
+    }
+    return {0};
+}
+
 /// One line of the program is one cause, however often it runs, and in however many processes.
 Findings merge_repeats(const Trace& trace, const Facts& facts, Findings all) {
     sort_by_gravity(all);
@@ -52,14 +59,20 @@ Findings merge_repeats(const Trace& trace, const Facts& facts, Findings all) {
     std::vector<uint64_t> repeats;
     std::map<Site, size_t> positions;
     for (Finding& finding : all) {
+        finding.processes = {process_named_by(trace, finding)};
         const auto [known, added] = positions.try_emplace(cause_of(trace, facts, finding), merged.size());
         if (added) {
             merged.push_back(std::move(finding));
             repeats.push_back(0);
             continue;
         }
-        ++repeats[known->second];
         Finding& first = merged[known->second];
+        const auto place = std::ranges::lower_bound(first.processes, finding.processes[0]);
+        if (place == first.processes.end() || *place != finding.processes[0]) {
+            first.processes.insert(place, finding.processes[0]);
+        } else {
+            ++repeats[known->second];
+        }
         first.nodes.insert(first.nodes.end(), finding.nodes.begin(), finding.nodes.end());
         first.buffers.insert(first.buffers.end(), finding.buffers.begin(), finding.buffers.end());
     }
@@ -74,9 +87,9 @@ Findings merge_repeats(const Trace& trace, const Facts& facts, Findings all) {
 /// earlier parts showed is reported as they saw it.
 Findings with_earlier_parts(const Trace& trace, const Facts& facts, std::string_view id, Findings findings) {
     std::erase_if(findings, [&](const Finding& finding) {
-        return std::ranges::all_of(finding.evidence, [&](const Evidence& evidence) {
-            return evidence.call.order < trace.resumed.order;
-        });
+        const Order resumed = trace.processes[process_named_by(trace, finding)].resumed;
+        return std::ranges::all_of(finding.evidence,
+                                   [&](const Evidence& evidence) { return evidence.call.order < resumed; });
     });
     findings = merge_repeats(trace, facts, std::move(findings));
     for (const Finding& earlier : trace.earlier_findings) {

@@ -1,7 +1,11 @@
 #include "core/diff/diff.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+
+#include "core/analysis/outcome.hpp"
 
 namespace graphlens::core {
 namespace {
@@ -59,16 +63,42 @@ bool GraphDiff::changed() const {
 
 bool Diff::changed() const { return std::ranges::any_of(graphs, &GraphDiff::changed); }
 
-bool Diff::slower_than(double threshold) const {
-    const auto slower = [&](const TimeChange& time) {
-        return time.verdict == Verdict::slower && time.change() > threshold;
-    };
-    return slower(round) || std::ranges::any_of(graphs, slower, &GraphDiff::time);
-}
-
 bool Diff::times_compared() const {
     const auto compared = [](const TimeChange& time) { return time.verdict != Verdict::unknown; };
     return compared(round) || std::ranges::any_of(graphs, compared, &GraphDiff::time);
+}
+
+std::optional<std::string> diff_failure(const Trace& before, const Trace& after, const Diff& diff,
+                                        const DiffRules& rules) {
+    if (!rules.max_slowdown && !rules.fail_on_change) return std::nullopt;
+    for (const Trace* trace : {&before, &after}) {
+        if (!passes(*trace, {}, Severity::error))
+            return fmt::format("the {} program failed, or too little of it was recorded",
+                               trace == &after ? "second" : "first");
+    }
+    if (rules.fail_on_change && diff.changed()) return "a graph changed";
+    if (!rules.max_slowdown) return std::nullopt;
+    if (!diff.times_compared())
+        return fmt::format(
+            "the times cannot be compared: that takes {} runs on each side, timed in the same way",
+            kLeastRuns);
+    const auto too_slow = [&](const TimeChange& time) {
+        return time.verdict == Verdict::slower && time.change() > *rules.max_slowdown;
+    };
+    const auto words = [&](const std::string& what, const TimeChange& time) {
+        return fmt::format("{} is {:.1f}% slower, and at most {:g}% is allowed", what, time.change() * 100,
+                           *rules.max_slowdown * 100);
+    };
+    if (too_slow(diff.round)) return words("a round", diff.round);
+    // Where graphs were split or joined, each holds other work than before, and only the round tells.
+    const bool regrouped =
+        diff.round.verdict != Verdict::unknown &&
+        std::ranges::any_of(diff.graphs, [](const GraphDiff& graph) { return !graph.graphs.both(); });
+    for (const GraphDiff& graph : diff.graphs) {
+        if (too_slow(graph.time) && !(regrouped && graph.changed()))
+            return words(fmt::format("graph {}", after.graphs[graph.graphs.after].number), graph.time);
+    }
+    return std::nullopt;
 }
 
 GraphDiff diff_graphs(const Trace& before_trace, const Timing& before_timing, const Trace& after_trace,

@@ -49,12 +49,19 @@ struct Diff {
 
     bool changed() const;
 
-    /// Whether the round or a graph is slower beyond doubt, and by more than `threshold`: 0.05 is 5%.
-    bool slower_than(double threshold) const;
-
     /// Whether the round or any graph has enough timed runs on both sides.
     bool times_compared() const;
 };
+
+/// What a diff must meet.
+struct DiffRules {
+    std::optional<double> max_slowdown;  ///< Of the round or any graph, where it is beyond doubt: 0.05 is 5%.
+    bool fail_on_change = false;
+};
+
+/// Why a diff does not pass. What cannot be judged does not pass either.
+std::optional<std::string> diff_failure(const Trace& before, const Trace& after, const Diff& diff,
+                                        const DiffRules& rules);
 
 /// Compares all graphs of two traces.
 Diff diff_traces(const Trace& before, const Trace& after);

@@ -51,7 +51,6 @@ bool drop_comment(std::string_view& text, std::string& out) {
 /// The text in the form that Graphviz accepts. A dump is one graph of clusters: whatever is nested deeper,
 /// cut short or follows it is refused here, because Graphviz would carry it into the next file that it reads.
 std::string for_graphviz(std::string bytes) {
-    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
     if (std::ranges::count(bytes, '\0') != 0) throw InputError("it is not UTF-8 text");
     std::erase(bytes, '\r');
     std::string_view text = bytes;

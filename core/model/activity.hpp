@@ -24,7 +24,10 @@ struct Process {
     std::string program;
     std::string gpu;  ///< The name of the first device that it used.
     int crash_signal = 0;
-    Call crash;  ///< Where that signal struck.
+    Call crash;          ///< Where that signal struck.
+    int rank = -1;       ///< As a cluster's launcher numbered it, if one did.
+    std::string source;  ///< The name of its trace file, if several were opened together.
+    Order resumed = 0;   ///< The order of Trace::resumed in its own file.
 };
 
 /// The values are those of format::StreamKind.

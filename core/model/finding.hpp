@@ -32,6 +32,7 @@ struct Finding {
     GraphId graph;
     std::vector<NodeId> nodes;
     std::vector<BufferId> buffers;
+    std::vector<ProcessId> processes;  ///< All in which it was found, in their order.
 };
 
 }  // namespace graphlens::core

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 
 #include "core/model/trace.hpp"
 #include "core/support/progress.hpp"
@@ -10,6 +11,10 @@ namespace graphlens::core {
 /// Replays a trace file's records into the model. What is cut or damaged becomes a gap.
 /// Throws InputError if the file is not a trace of a known version.
 Trace load_trace(const std::filesystem::path& path, const Progress& progress = {});
+
+/// Opens the traces of one job's processes as one, on the clock of the earliest. Its exit status is the first
+/// that is a failure.
+Trace load_traces(std::span<const std::filesystem::path> paths, const Progress& progress = {});
 
 bool is_trace(const std::filesystem::path& path);
 

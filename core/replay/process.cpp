@@ -58,6 +58,7 @@ bool ProcessReplay::define(const format::Record& record) {
         case Event::ProcessStarted:
             process.system_id = record.event_as_ProcessStarted()->system_id();
             process.program = record.event_as_ProcessStarted()->program()->str();
+            process.rank = record.event_as_ProcessStarted()->rank();
             break;
         case Event::DeviceSeen: process.gpu = record.event_as_DeviceSeen()->name()->str(); break;
         case Event::ThreadDefined: code_.define(*record.event_as_ThreadDefined()); break;

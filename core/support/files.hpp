@@ -38,6 +38,9 @@ public:
     std::ostream& stream() { return stream_; }
     void commit();
 
+    /// For a library that writes by name, in place of stream(). Empty for a device or pipe.
+    const std::filesystem::path& temporary() const { return temporary_; }
+
 private:
     std::filesystem::path path_;
     std::filesystem::path temporary_;

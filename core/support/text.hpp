@@ -7,6 +7,9 @@
 
 namespace graphlens {
 
+/// Some editors put it at the start of a UTF-8 file.
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 /// "4 KiB", "1.5 GiB".
 std::string format_bytes(uint64_t bytes);
 

@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "core/analysis/timing.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
 #include "core/support/text.hpp"
@@ -23,15 +22,16 @@ using core::Times;
 void add_times(Cluster& cluster, const Times& times) {
     cluster.total = times.total;
     if (!times) return;
-    cluster.heading.push_back(
-        fmt::format("median {}, p99 {}, share {}", format_duration(static_cast<double>(times.median)),
-                    format_duration(static_cast<double>(times.p99)), percent(times.share)));
+    cluster.heading.push_back(fmt::format("{}median {}, p99 {}, share {}", times.traced ? "traced: " : "",
+                                          format_duration(static_cast<double>(times.median)),
+                                          format_duration(static_cast<double>(times.p99)),
+                                          percent(times.share)));
 }
 
 class DiagramMaker {
 public:
-    DiagramMaker(const core::Trace& trace, const std::vector<Finding>& findings)
-        : trace_(trace), timing_(core::analyze_timing(trace)) {
+    DiagramMaker(const core::Trace& trace, const std::vector<Finding>& findings, const core::Timing& timing)
+        : trace_(trace), timing_(timing) {
         for (const Finding& finding : findings) {
             const core::Evidence& cause = finding.evidence.at(0);
             const std::string place = core::place_of(trace, cause.call);
@@ -48,14 +48,16 @@ public:
         }
     }
 
-    Cluster whole() const {
+    Cluster only(GraphId id) const { return {.inner = {timed_graph(id)}}; }
+
+    Cluster whole(const core::Focus& focus) const {
         Cluster cluster{.notes = notes_of({})};
         std::set<GraphId> drawn;
-        for (const SegmentId id : trace_.segments.ids()) {
+        for (const SegmentId id : segments_in_focus(trace_, focus)) {
             cluster.inner.push_back(segment(id));
             drawn.insert(trace_.segments[id].graphs.begin(), trace_.segments[id].graphs.end());
         }
-        for (const GraphId id : outermost_graphs(trace_)) {
+        for (const GraphId id : graphs_in_focus(trace_, focus)) {
             if (!drawn.contains(id)) cluster.inner.push_back(timed_graph(id));
         }
         if (cluster.inner.empty()) cluster.heading = {"no graph was captured"};
@@ -160,7 +162,7 @@ private:
     }
 
     const core::Trace& trace_;
-    core::Timing timing_;
+    const core::Timing& timing_;
     core::Time whole_ = 0;
     std::map<GraphId, std::vector<Note>> notes_;
     std::map<NodeId, std::vector<const Finding*>> marks_;
@@ -170,7 +172,13 @@ private:
 }  // namespace
 
 Cluster make_diagram(const core::Trace& trace, const std::vector<Finding>& findings) {
-    return DiagramMaker(trace, findings).whole();
+    return DiagramMaker(trace, findings, core::analyze_timing(trace)).whole({});
+}
+
+Cluster make_diagram(const Subject& subject, const core::Timing& timing) {
+    const std::vector<Finding> findings = subject.findings();
+    const DiagramMaker maker(subject.trace, findings, timing);
+    return subject.graph ? maker.only(subject.graph) : maker.whole(subject.focus);
 }
 
 }  // namespace graphlens::exporters

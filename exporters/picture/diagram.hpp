@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/checks/finding.hpp"
+#include "core/analysis/timing.hpp"
+#include "exporters/subject.hpp"
 
 /// What a picture of a trace shows, before any layout. Its text may hold any of the user's bytes.
 namespace graphlens::exporters {
@@ -49,5 +50,8 @@ struct Cluster {
 
 /// A cluster for each segment, and for each graph that is in none.
 Cluster make_diagram(const core::Trace& trace, const std::vector<core::Finding>& findings);
+
+/// The same, of what is in focus. `timing` has the subject's focus.
+Cluster make_diagram(const Subject& subject, const core::Timing& timing);
 
 }  // namespace graphlens::exporters

@@ -129,7 +129,7 @@ std::string moment_of(const Trace& trace, const Call& call) {
                                    format_duration(static_cast<double>(call.start)));
     if (const core::ProcessId process = core::process_of(trace, call);
         process && trace.processes.size() > 1) {
-        text += fmt::format(", in process {}", trace.processes[process].system_id);
+        text += ", in " + process_name(trace, process);
     }
     if (call.scope) text += fmt::format(", in NVTX range \"{}\"", scope_path(trace, call.scope));
     return text;

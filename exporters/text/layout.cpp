@@ -25,6 +25,15 @@ void write_paragraph(std::ostream& out, const TextStyle& style, const Lead& lead
     }
 }
 
+void write_heading(std::ostream& out, const TextStyle& style, std::string_view title) {
+    out << '\n';
+    write_paragraph(out, style, {}, title, 2 * kGap, Ink::bold);
+}
+
+void write_hint(std::ostream& out, const TextStyle& style, std::string_view text) {
+    write_paragraph(out, style, {std::string(kGap, ' ')}, text, kGap, Ink::faint);
+}
+
 std::string padded(std::string text, size_t width) {
     text.append(width - std::min(width, character_count(text)), ' ');
     return text;

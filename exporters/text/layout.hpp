@@ -19,6 +19,12 @@ struct Lead {
 void write_paragraph(std::ostream& out, const TextStyle& style, const Lead& lead, std::string_view text,
                      size_t indent, Ink ink = Ink::plain);
 
+/// A blank line, then a title.
+void write_heading(std::ostream& out, const TextStyle& style, std::string_view title);
+
+/// A faint line under a table.
+void write_hint(std::ostream& out, const TextStyle& style, std::string_view text);
+
 /// `text` with spaces after it, up to `width` characters.
 std::string padded(std::string text, size_t width);
 
@@ -35,6 +41,8 @@ public:
 
     /// `remark` goes below the row, and is never cut.
     void add(std::vector<std::string> cells, std::string remark = {});
+
+    bool empty() const { return rows_.empty(); }
 
     /// Leaves out the columns that are empty in every row.
     void write(std::ostream& out, const TextStyle& style) const;

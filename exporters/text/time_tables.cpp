@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
-#include "core/analysis/timing.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
 #include "core/support/text.hpp"
@@ -21,74 +21,106 @@ using core::Segment;
 using core::SegmentId;
 using core::Times;
 using Cells = std::vector<std::string>;
+using Columns = std::vector<TextTable::Column>;
 
 constexpr auto kText = TextTable::Cells::text;
 
-/// A table whose last columns are the times.
-TextTable timed_table(std::vector<TextTable::Column> columns) {
-    columns.insert(columns.end(), {{"count"}, {"median"}, {"p99"}, {"share"}});
-    return TextTable(std::move(columns));
+/// A table whose last columns are times.
+struct TimedTable {
+    struct Row {
+        Cells cells;
+        std::string remark;
+    };
+
+    std::string title;
+    Columns columns;
+    std::vector<Times> times;
+    std::function<Row(size_t)> row;
+};
+
+/// The rows to show: all of them in their order or, if there are over `most`, the `top` costliest.
+std::vector<size_t> choose(const std::vector<Times>& times, size_t most, size_t top, const TextStyle& style) {
+    std::vector<size_t> rows(times.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    if (style.all_rows || rows.size() <= most) return rows;
+    std::ranges::stable_sort(rows, std::greater{},
+                             [&](size_t i) { return std::pair(times[i].total, times[i].runs); });
+    rows.resize(top);
+    return rows;
 }
 
-Cells with_times(Cells cells, const Times& times) {
-    if (times) {
-        cells.insert(cells.end(),
-                     {std::to_string(times.count), format_duration(static_cast<double>(times.median)),
-                      format_duration(static_cast<double>(times.p99)), percent(times.share)});
-    } else {
-        cells.resize(cells.size() + 4);
-    }
-    return cells;
+template <class Rows, class TimesOf>
+std::vector<Times> times_of(const Rows& rows, TimesOf of) {
+    std::vector<Times> times(rows.size());
+    std::ranges::transform(rows, times.begin(), of);
+    return times;
 }
+
+std::string median_text(const Times& times) { return times ? duration_text(times.median) : ""; }
 
 class TimeTables {
 public:
-    TimeTables(const core::Trace& trace, std::ostream& out, const TextStyle& style)
-        : trace_(trace), out_(out), style_(style), timing_(core::analyze_timing(trace)) {}
+    TimeTables(const core::Trace& trace, const core::Analysis& analysis, const core::Focus& focus,
+               std::ostream& out, const TextStyle& style)
+        : trace_(trace), analysis_(analysis), focus_(focus), out_(out), style_(style) {}
 
     void write() const {
+        constexpr size_t kMostGraphs = 5;
         write_segments();
-        const std::vector<GraphId> graphs = outermost_graphs(trace_);
+        write_boundaries();
+        write_idle_gaps();
+        const std::vector<GraphId> graphs = graphs_in_focus(trace_, focus_);
         if (trace_.origin == core::Trace::Origin::recording) write_graphs(graphs);
+        write_host_costs();
+        write_bodies();
         write_operators();
-        const auto listed = choose(graphs.size(), kTopRows, [&](size_t i) { return timing_.of(graphs[i]); });
+        write_scopes();
+        const size_t most = timing_.sampling.launches > 0 ? kMostGraphs : kTopRows;
+        const auto listed = choose(of_each(graphs), most, most, style_);
         for (const size_t i : listed) write_nodes(graphs[i]);
         if (listed.size() < graphs.size()) out_ << '\n';
-        write_hint(graphs.size() - listed.size(), "more graph");
+        write_left_out(graphs.size() - listed.size(), "more graph");
     }
 
 private:
-    /// The rows to show: all of them in their order or, if there are over `most`, the costliest first.
-    template <class TimesOf>
-    std::vector<size_t> choose(size_t count, size_t most, TimesOf times_of) const {
-        std::vector<size_t> rows(count);
-        std::iota(rows.begin(), rows.end(), 0);
-        if (style_.all_rows || count <= most) return rows;
-        std::partial_sort(rows.begin(), rows.begin() + kTopRows, rows.end(), [&](size_t a, size_t b) {
-            return std::pair(-times_of(a).total, a) < std::pair(-times_of(b).total, b);
-        });
-        rows.resize(kTopRows);
-        return rows;
+    template <class RowId>
+    std::vector<Times> of_each(const std::vector<RowId>& ids) const {
+        return times_of(ids, [&](RowId id) { return timing_.of(id); });
     }
 
-    /// `add_row(i, times)` adds row i to `table`.
-    template <class TimesOf, class AddRow>
-    void write_table(std::string_view title, const TextTable& table, size_t count, TimesOf times_of,
-                     AddRow add_row) const {
-        if (count == 0) return;
-        const std::vector<size_t> rows = choose(count, kLongestTable, times_of);
-        for (const size_t i : rows) add_row(i, times_of(i));
-        out_ << '\n';
-        write_paragraph(out_, style_, {}, title, 4, Ink::bold);
+    void write_table(TimedTable source) const {
+        if (source.times.empty()) return;
+        const bool timed =
+            std::ranges::any_of(source.times, [](const Times& times) { return times.count > 0; });
+        const std::vector<size_t> rows =
+            choose(source.times, timed ? kLongestTimedTable : kLongestTable, kTopRows, style_);
+        const auto any = [&](auto holds) {
+            return std::ranges::any_of(rows, [&](size_t i) { return holds(source.times[i]); });
+        };
+        const bool sampled = any([](const Times& times) { return times && times.count != times.runs; });
+        const bool untraced = any([](const Times& times) { return times && !times.traced; });
+        const bool mixed = untraced && any([](const Times& times) { return times.traced; });
+        source.columns.insert(source.columns.end(), {{"runs"}, {"timed"}, {"median"}, {"p99"}, {"share"}});
+        TextTable table(std::move(source.columns));
+        for (const size_t i : rows) {
+            const Times& times = source.times[i];
+            auto [cells, remark] = source.row(i);
+            cells.insert(cells.end(),
+                         {times.runs != 0 ? std::to_string(times.runs) : "",
+                          sampled ? std::to_string(times.count) : "",
+                          (mixed && times.traced ? "*" : "") + median_text(times),
+                          times ? duration_text(times.p99) : "", times ? percent(times.share) : ""});
+            table.add(std::move(cells), std::move(remark));
+        }
+        write_heading(out_, style_, source.title + (timed && !untraced ? " (traced)" : ""));
         table.write(out_, style_);
-        write_hint(count - rows.size(), "more row");
+        if (mixed) write_hint(out_, style_, "* traced, and so slower than usual");
+        write_left_out(source.times.size() - rows.size(), "more row");
     }
 
-    void write_hint(size_t left_out, std::string_view noun) const {
-        if (left_out == 0) return;
-        out_ << paint(fmt::format("  … and {}: --all lists them", count_of(left_out, noun)), Ink::faint,
-                      style_)
-             << '\n';
+    void write_left_out(size_t count, std::string_view noun) const {
+        if (count != 0)
+            write_hint(out_, style_, fmt::format("… and {}: --all lists them", count_of(count, noun)));
     }
 
     std::string contents(const Segment& segment) const {
@@ -108,63 +140,153 @@ private:
     }
 
     void write_segments() const {
-        TextTable table = timed_table({{"segment", kText}, {"kind", kText}, {"holds", kText}});
-        write_table(
-            "Segments", table, trace_.segments.size(), [&](size_t i) { return timing_.segments[i]; },
-            [&](size_t i, const Times& times) {
-                const Segment& segment = trace_.segments[SegmentId{static_cast<uint32_t>(i)}];
-                table.add(with_times(
-                              {segment.name, std::string(segment_kind_name(segment.kind)), contents(segment)},
-                              times),
-                          segment.reason);
-            });
+        const std::vector<SegmentId> ids = segments_in_focus(trace_, focus_);
+        write_table({"Segments",
+                     {{"segment", kText}, {"kind", kText}, {"holds", kText}},
+                     of_each(ids),
+                     [&](size_t i) {
+                         const Segment& segment = trace_.segments[ids[i]];
+                         return TimedTable::Row{
+                             {segment.name, std::string(segment_kind_name(segment.kind)), contents(segment)},
+                             segment.reason};
+                     }});
+    }
+
+    void write_boundaries() const {
+        const std::vector<core::Boundary>& rows = analysis_.boundaries;
+        write_table({"Boundaries, from the end of one graph to the start of the next",
+                     {{"boundary", kText}, {"at", kText}},
+                     times_of(rows, &core::Boundary::cost),
+                     [&](size_t i) {
+                         const core::Boundary& row = rows[i];
+                         std::string parts;
+                         for (const auto& [name, time] : {std::pair{"waiting for the host", row.waiting},
+                                                          {"copies", row.copies},
+                                                          {"eager work", row.eager_work},
+                                                          {"relaunch", row.relaunch}}) {
+                             if (time != 0)
+                                 parts += fmt::format("{}{} {}", parts.empty() ? "" : ", ", name,
+                                                      duration_text(time));
+                         }
+                         return TimedTable::Row{
+                             {fmt::format("{} → {}{}", trace_.segments[row.from].name,
+                                          row.next_round ? "next " : "", trace_.segments[row.to].name),
+                              cause_of(trace_, row)},
+                             parts};
+                     }});
+    }
+
+    void write_idle_gaps() const {
+        constexpr size_t kMostGaps = 3;
+        TextTable table({{"idle"}, {"from"}, {"until the GPU got", kText}, {"at", kText}});
+        const std::vector<core::IdleGap>& gaps = analysis_.gpu.longest_gaps;
+        for (const core::IdleGap& gap :
+             std::span(gaps).first(std::min(gaps.size(), style_.all_rows ? gaps.size() : kMostGaps))) {
+            table.add({duration_text(gap.span.duration()),
+                       fmt::format("{:.6f} s", static_cast<double>(gap.span.start) / 1e9),
+                       core::api_of(trace_, gap.next), core::place_of(trace_, gap.next)});
+        }
+        if (!table.empty()) write_heading(out_, style_, "Longest idle gaps");
+        table.write(out_, style_);
     }
 
     void write_graphs(const std::vector<GraphId>& graphs) const {
-        TextTable table = timed_table({{"graph"}, {"made at", kText}, {"nodes"}, {"launches"}});
-        write_table(
-            "Graphs", table, graphs.size(), [&](size_t i) { return timing_.of(graphs[i]); },
-            [&](size_t i, const Times& times) {
-                const core::Graph& graph = trace_.graphs[graphs[i]];
-                table.add(with_times({std::to_string(graph.number), users_place(graph.origin),
-                                      std::to_string(core::all_nodes(trace_, graphs[i]).size()),
-                                      std::to_string(graph.launches)},
-                                     times));
-            });
+        write_table({"Graphs",
+                     {{"graph"}, {"made at", kText}, {"nodes"}, {"eagerly"}},
+                     of_each(graphs),
+                     [&](size_t i) {
+                         const core::Graph& graph = trace_.graphs[graphs[i]];
+                         return TimedTable::Row{{std::to_string(graph.number), users_place(graph.origin),
+                                                 std::to_string(core::all_nodes(trace_, graphs[i]).size()),
+                                                 median_text(analysis_.eager_time(graphs[i]))}};
+                     }});
+    }
+
+    void write_host_costs() const {
+        const core::HostCosts& costs = analysis_.costs.all;
+        TextTable table({{"call", kText}, {"runs"}, {"median"}, {"p99"}, {"total"}});
+        for (const auto& [name, times] : {std::pair{"capture", costs.capture},
+                                          {"instantiation", costs.instantiation},
+                                          {"update", costs.update},
+                                          {"first launch", costs.first_launch},
+                                          {"later launch", costs.launch}}) {
+            if (times)
+                table.add({fmt::format("{}{}", name, times.traced ? " (traced)" : ""),
+                           std::to_string(times.runs), median_text(times), duration_text(times.p99),
+                           duration_text(times.total)});
+        }
+        if (!table.empty()) write_heading(out_, style_, "Time on the host, while being recorded");
+        table.write(out_, style_);
+    }
+
+    void write_bodies() const {
+        const std::vector<core::BodyTimes>& rows = timing_.bodies;
+        write_table({"Conditional bodies, by pass",
+                     {{"graph"}, {"body", kText}, {"per launch"}, {"pause"}},
+                     times_of(rows, &core::BodyTimes::pass),
+                     [&](size_t i) {
+                         const core::BodyTimes& row = rows[i];
+                         return TimedTable::Row{
+                             {std::to_string(trace_.graphs[core::top_graph(trace_, row.body)].number),
+                              body_name(trace_, row.body), fmt::format("{:.1f}", row.passes_per_launch),
+                              row.between != 0 ? duration_text(row.between) : ""}};
+                     }});
     }
 
     void write_operators() const {
-        const auto& operators = timing_.operators;
-        if (std::ranges::all_of(operators, [](const auto& op) { return op.name.empty(); })) return;
-        TextTable table = timed_table({{"operator", kText}, {"segment", kText}});
-        write_table(
-            "Operators, the costliest first", table, operators.size(),
-            [&](size_t i) { return operators[i].times; },
-            [&](size_t i, const Times& times) {
-                const core::OperatorTimes& op = operators[i];
-                table.add(with_times({op.name.empty() ? "(unnamed work)" : op.name,
-                                      op.segment ? trace_.segments[op.segment].name : ""},
-                                     times));
-            });
+        const std::vector<core::OperatorTimes>& rows = timing_.operators;
+        if (std::ranges::all_of(rows, [](const auto& op) { return op.name.empty(); })) return;
+        const bool one_segment =
+            std::ranges::all_of(rows, [&](const auto& op) { return op.segment == rows[0].segment; });
+        write_table({"Operators, the costliest first",
+                     {{"operator", kText}, {"segment", kText}},
+                     times_of(rows, &core::OperatorTimes::times),
+                     [&](size_t i) {
+                         const core::OperatorTimes& op = rows[i];
+                         return TimedTable::Row{
+                             {op.name.empty() ? "(unnamed work)" : op.name,
+                              op.segment && !one_segment ? trace_.segments[op.segment].name : ""}};
+                     }});
+    }
+
+    void write_scopes() const {
+        const std::vector<core::ScopeTimes>& rows = timing_.scopes;
+        write_table({"GPU work in NVTX ranges",
+                     {{"range", kText}, {"around", kText}},
+                     times_of(rows, &core::ScopeTimes::times),
+                     [&](size_t i) {
+                         return TimedTable::Row{
+                             {scope_path(trace_, rows[i].scope), rows[i].captured ? "capture" : "calls"}};
+                     }});
     }
 
     void write_nodes(GraphId graph) const {
         const std::vector<NodeId> nodes = core::all_nodes(trace_, graph);
         const bool dump = trace_.origin == core::Trace::Origin::dot_dump;
-        TextTable table =
-            timed_table({{"node"}, {"operator", kText}, {"work", kText}, {"grid, block", kText}});
-        write_table(
-            "Nodes of " + graph_summary(trace_, graph), table, nodes.size(),
-            [&](size_t i) { return timing_.of(nodes[i]); },
-            [&](size_t i, const Times& times) {
-                const core::Node& node = trace_.nodes[nodes[i]];
-                const core::Operation& operation = trace_.operations[node.operation];
-                const std::string name = core::operator_name(trace_, node.origin);
-                table.add(
-                    with_times({node_path(trace_, nodes[i]), name.empty() ? users_place(node.origin) : name,
-                                core::describe(trace_, operation), dump ? launch_sizes(operation) : ""},
-                               times));
-            });
+        const core::CriticalPath path = core::critical_path(trace_, timing_, graph);
+        const bool branches = path.length > 0 && path.nodes.size() < nodes.size();
+        const std::set<NodeId> critical(path.nodes.begin(), path.nodes.end());
+        write_table({"Nodes of " + graph_summary(trace_, graph),
+                     {{"node"}, {""}, {"operator", kText}, {"work", kText}, {"grid, block", kText}},
+                     of_each(nodes),
+                     [&](size_t i) {
+                         const core::Node& node = trace_.nodes[nodes[i]];
+                         const core::Operation& operation = trace_.operations[node.operation];
+                         const std::string name = core::operator_name(trace_, node.origin);
+                         return TimedTable::Row{
+                             {node_path(trace_, nodes[i]), branches && critical.contains(nodes[i]) ? "▸" : "",
+                              name.empty() ? users_place(node.origin) : name,
+                              core::describe(trace_, operation), dump ? launch_sizes(operation) : ""}};
+                     }});
+        if (path.length == 0 || nodes.size() < 2) return;
+        const core::Time launch = timing_.traced_graphs[graph.index].median;
+        write_hint(
+            out_, style_,
+            fmt::format(
+                "The critical path ({}) takes {} of a traced launch's {}{}.",
+                branches ? "▸, " + count_of(path.nodes.size(), "node") : "every node",
+                duration_text(path.length), duration_text(launch),
+                path.work > path.length ? ", and all nodes together " + duration_text(path.work) : ""));
     }
 
     /// The call's line, if it is in the user's own code.
@@ -174,15 +296,24 @@ private:
     }
 
     const core::Trace& trace_;
+    const core::Analysis& analysis_;
+    const core::Timing& timing_ = analysis_.timing;
+    core::Focus focus_;
     std::ostream& out_;
     TextStyle style_;
-    core::Timing timing_;
 };
 
 }  // namespace
 
-void write_time_tables(const core::Trace& trace, std::ostream& out, const TextStyle& style) {
-    TimeTables(trace, out, style).write();
+void write_time_tables(const core::Trace& trace, const core::Analysis& analysis, const core::Focus& focus,
+                       std::ostream& out, const TextStyle& style) {
+    TimeTables(trace, analysis, focus, out, style).write();
+}
+
+std::string cause_of(const core::Trace& trace, const core::Boundary& boundary) {
+    if (core::enclosing(trace, boundary.cause.scope, annotations::Category::eager_segment) && boundary.eager)
+        return trace.segments[boundary.eager].name;
+    return core::place_of(trace, boundary.cause);
 }
 
 }  // namespace graphlens::exporters

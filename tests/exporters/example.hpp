@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/checks/finding.hpp"
+#include "exporters/subject.hpp"
 
 /// Small traces built by hand, for the tests of every format.
 namespace graphlens::exporters {
@@ -11,6 +11,8 @@ namespace graphlens::exporters {
 struct Example {
     core::Trace trace;
     std::vector<core::Finding> findings;
+
+    Subject subject() const { return {trace, {findings}}; }
 };
 
 /// Text that means something in a terminal, JSON, DOT or XML.

@@ -14,7 +14,7 @@ using nlohmann::json;
 
 json report(const Example& example) {
     std::stringstream text;
-    write_json_report(example.trace, example.findings, text);
+    write_json_report(example.subject(), text);
     return json::parse(text);
 }
 

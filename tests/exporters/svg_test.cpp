@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/support/files.hpp"
+#include "exporters/formats.hpp"
 #include "tests/exporters/example.hpp"
 #include "tests/support/environment.hpp"
 
@@ -15,7 +16,7 @@ using ::testing::HasSubstr;
 std::string labels(const Example& example) {
     const TemporaryFolder folder;
     OutputFile file(folder / "picture.svg");
-    write_svg(example.trace, example.findings, file.stream());
+    write_svg(example.subject(), file.stream());
     file.commit();
     const char* script = R"(import sys, xml.etree.ElementTree as xml
 for label in xml.parse(sys.argv[1]).iter("{http://www.w3.org/2000/svg}text"): print(label.text))";

@@ -21,13 +21,13 @@ using ::testing::StartsWith;
 
 std::string report(const Example& example, const TextStyle& style = {}) {
     std::ostringstream out;
-    write_text_report(example.trace, example.findings, out, style);
+    write_text_report(example.subject(), out, style);
     return out.str();
 }
 
 std::string findings(const Example& example, const TextStyle& style = {}) {
     std::ostringstream out;
-    write_text_findings(example.trace, example.findings, out, style);
+    write_text_findings(example.subject(), out, style);
     return out.str();
 }
 
