@@ -249,7 +249,7 @@ private:
                   {"to", segment_name(row.to)},
                   {"eager", segment_name(row.eager)},
                   {"process", process_number(core::process_of(trace_, row.cause))},
-                  {"place", core::place_of(trace_, row.cause)},
+                  {"place", core::place_or_thread(trace_, row.cause)},
                   {"next_round", row.next_round},
                   {"crossings", row.cost.runs},
                   {"time", times_json(row.cost)}};

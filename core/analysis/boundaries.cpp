@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "core/analysis/timing_runs.hpp"
@@ -9,6 +10,26 @@
 
 namespace graphlens::core {
 namespace {
+
+/// By thread, the lane that it works in. Threads that launch graphs on one stream take turns, as a training
+/// loop and autograd do, and so share a lane. A lane has the number of one of its threads.
+std::vector<uint32_t> lanes_of_threads(const Trace& trace) {
+    std::vector<uint32_t> lanes(trace.threads.size());
+    std::iota(lanes.begin(), lanes.end(), 0);
+    const auto root = [&](uint32_t thread) {
+        while (lanes[thread] != thread) thread = lanes[thread] = lanes[lanes[thread]];
+        return thread;
+    };
+    std::vector<ThreadId> first_users(trace.streams.size());
+    for (const Launch& launch : trace.launches) {
+        if (!launch.stream || !launch.call.thread) continue;
+        ThreadId& first = first_users[launch.stream.index];
+        if (!first) first = launch.call.thread;
+        lanes[root(launch.call.thread.index)] = root(first.index);
+    }
+    for (uint32_t thread = 0; thread < lanes.size(); ++thread) lanes[thread] = root(thread);
+    return lanes;
+}
 
 class BoundaryFinder {
 public:
@@ -37,11 +58,12 @@ public:
             whole += boundaries_[i].cost.total;
         }
         for (Boundary& boundary : boundaries_) boundary.cost.share = ratio(boundary.cost.total, whole);
+        std::ranges::sort(boundaries_, {}, [](const Boundary& row) { return std::pair(row.from, row.to); });
         return std::move(boundaries_);
     }
 
 private:
-    /// What a thread did since its last launch.
+    /// What happened in a lane since its last launch.
     struct Lane {
         const Launch* launch = nullptr;
         const Call* cause = nullptr;
@@ -58,7 +80,7 @@ private:
 
     /// A thread that launches no graph, such as autograd's, works for the one that launched last.
     Lane& lane_of(const Call& call) {
-        Lane& own = lanes_[call.thread.index];
+        Lane& own = lanes_[lane_numbers_[call.thread.index]];
         Lane* latest = latest_[process_of(trace_, call).index];
         return own.launch == nullptr && latest != nullptr ? *latest : own;
     }
@@ -80,8 +102,9 @@ private:
     }
 
     void add(const Launch& launch) {
-        latest_[process_of(trace_, launch.call).index] = &lanes_[launch.call.thread.index];
-        const Lane lane = std::exchange(lanes_[launch.call.thread.index], {&launch});
+        Lane& own = lanes_[lane_numbers_[launch.call.thread.index]];
+        latest_[process_of(trace_, launch.call).index] = &own;
+        const Lane lane = std::exchange(own, {&launch});
         if (!counts(launch)) return;
         launched_ += launch.gpu.duration();
         const bool first = !started_[launch.segment.index];
@@ -128,8 +151,9 @@ private:
     const Trace& trace_;
     Focus focus_;
     std::vector<Time> durations_;  ///< By WorkId.
-    std::vector<Lane> lanes_;      ///< By thread.
-    std::vector<Lane*> latest_;    ///< By process.
+    std::vector<uint32_t> lane_numbers_ = lanes_of_threads(trace_);
+    std::vector<Lane> lanes_;
+    std::vector<Lane*> latest_;  ///< By process.
     std::vector<bool> started_ = std::vector<bool>(trace_.segments.size());
     Time launched_ = 0;
     std::map<std::pair<SegmentId, SegmentId>, size_t> positions_;
@@ -145,17 +169,19 @@ struct SegmentRun {
 };
 
 /// Inferred eager segments are left out: they lie inside a round, or between two.
-std::map<ThreadId, std::vector<SegmentRun>> runs_by_thread(const Trace& trace, const Focus& focus) {
+std::map<ThreadId, std::vector<SegmentRun>> runs_by_lane(const Trace& trace, const Focus& focus) {
+    const std::vector<uint32_t> lanes = lanes_of_threads(trace);
     std::map<ThreadId, std::vector<SegmentRun>> runs;
     for (const Launch& launch : trace.launches) {
         if (!launch.call.thread || !focus.has_work(trace, launch) || in_warm_up(trace, launch.call)) continue;
-        runs[launch.call.thread].push_back(
+        runs[{lanes[launch.call.thread.index]}].push_back(
             {launch.call.order, launch.segment, launch.gpu, launch.nodes_timed});
     }
     for (const EagerRun& run : eager_runs(trace, focus)) {
         const Call& call = trace.work[run.work[0]].call;
         if (run.named)
-            runs[call.thread].push_back({call.order, run.segment, run.gpu, static_cast<bool>(run.gpu)});
+            runs[{lanes[call.thread.index]}].push_back(
+                {call.order, run.segment, run.gpu, static_cast<bool>(run.gpu)});
     }
     for (auto& [thread, own] : runs) {
         if (!std::ranges::is_sorted(own, {}, &SegmentRun::order))
@@ -175,6 +201,7 @@ void add_rounds(const std::vector<SegmentRun>& runs, RoundSamples& rounds) {
     auto first = std::ranges::find_if(
         runs, [&](const SegmentRun& run) { return counts[run.segment] >= std::min(most, kRepeats); });
     std::vector<SegmentId> sequence;
+    const auto opening = first;
     while (first != runs.end()) {
         const auto next = std::ranges::find(first + 1, runs.end(), first->segment, &SegmentRun::segment);
         sequence.clear();
@@ -186,8 +213,10 @@ void add_rounds(const std::vector<SegmentRun>& runs, RoundSamples& rounds) {
             if (run.gpu) span.cover(run.gpu);
             traced = traced || run.traced;
         }
-        first->gpu&& std::prev(next)->gpu ? rounds[sequence].add(span.duration(), traced)
-                                          : rounds[sequence].add_untimed();
+        // The first round builds and uploads its graphs.
+        const bool set_up = first == opening && most >= kRepeats;
+        first->gpu&& std::prev(next)->gpu && !set_up ? rounds[sequence].add(span.duration(), traced)
+                                                     : rounds[sequence].add_untimed();
         first = next;
     }
 }
@@ -200,7 +229,7 @@ std::vector<Boundary> find_boundaries(const Trace& trace, const Focus& focus) {
 
 std::vector<Round> find_rounds(const Trace& trace, const Focus& focus) {
     std::map<ProcessId, RoundSamples> samples;
-    for (const auto& [thread, runs] : runs_by_thread(trace, focus))
+    for (const auto& [thread, runs] : runs_by_lane(trace, focus))
         add_rounds(runs, samples[trace.threads[thread].process]);
     std::vector<Round> rounds;
     for (auto& [process, sequences] : samples) {

@@ -7,7 +7,7 @@
 
 namespace graphlens::core {
 
-/// Where a thread goes from one graph segment to the next.
+/// Where a program goes from one graph segment to the next.
 struct Boundary {
     SegmentId from;
     SegmentId to;
@@ -26,7 +26,7 @@ struct Boundary {
     Time relaunch = 0;  ///< From the launch call, or the end of earlier work, to the graph's start.
 };
 
-/// In the order in which they were first crossed.
+/// In the order of their segments.
 std::vector<Boundary> find_boundaries(const Trace& trace, const Focus& focus = {});
 
 /// The sequence of segments that a process repeats most: one inference of a model, or one training step.

@@ -12,6 +12,7 @@ namespace {
 struct Busy {
     GpuSpan span;
     const Call* call;
+    bool ends_set_up = false;
 };
 
 /// One process's work.
@@ -21,9 +22,9 @@ struct Timeline {
     std::vector<Busy> timed;
     std::vector<std::pair<Order, Time>> untimed;  ///< With the estimate of each.
 
-    void add(const Call& call, GpuSpan span, Time estimate) {
+    void add(const Call& call, GpuSpan span, Time estimate, bool ends_set_up = false) {
         if (span)
-            timed.push_back({span, &call});
+            timed.push_back({span, &call, ends_set_up});
         else
             untimed.emplace_back(call.order, estimate);
     }
@@ -50,8 +51,10 @@ void add_gaps(Timeline& timeline) {
         Time hidden = 0;
         for (; untimed != timeline.untimed.end() && untimed->first < busy.call->order; ++untimed)
             hidden += untimed->second;
-        use.idle += std::max<Time>(busy.span.start - busy_until - hidden, 0);
-        if (busy.span.start > busy_until && untimed == first_untimed)
+        const Time idle = std::max<Time>(busy.span.start - busy_until - hidden, 0);
+        use.idle += busy.ends_set_up ? 0 : idle;
+        use.elapsed -= busy.ends_set_up ? idle : 0;
+        if (idle > 0 && untimed == first_untimed && !busy.ends_set_up)
             keep_if_long(use.longest_gaps, {busy_until, busy.span.start}, *busy.call);
         busy_until = std::max(busy_until, busy.span.end);
     }
@@ -83,18 +86,21 @@ std::vector<GpuUse> gpu_use_by_process(const Trace& trace, const Timing& timing,
     const auto timeline_of = [&](const Call& call) {
         return call.thread && !in_warm_up(trace, call) ? &timelines[process_of(trace, call).index] : nullptr;
     };
+    std::vector<bool> started(trace.segments.size());
     std::vector<std::optional<uint64_t>> operations(trace.graphs.size());
     for (const Launch& launch : trace.launches) {
         Timeline* timeline = timeline_of(launch.call);
         if (timeline == nullptr) continue;
         timeline->set_up_ends = std::min(timeline->set_up_ends, launch.call.order);
+        const bool first = !started[launch.segment.index];
+        started[launch.segment.index] = true;
         if (!focus.has_work(trace, launch)) continue;
         const Times& own = timing.of(launch.graph);
         const Time usual = own && !own.traced ? own.median : timing.of(launch.segment).median;
         const Time duration = launch.gpu && (!launch.nodes_timed || timing.of(launch.segment).traced)
                                   ? launch.gpu.duration()
                                   : usual;
-        timeline->add(launch.call, launch.gpu, duration);
+        timeline->add(launch.call, launch.gpu, duration, first);
         timeline->use.in_graphs += duration;
         std::optional<uint64_t>& count = operations[launch.graph.index];
         if (!count) count = count_operations(trace, launch.graph);

@@ -13,8 +13,9 @@ struct IdleGap {
     Call next;  ///< The launch or eager work that ended it.
 };
 
-/// What the GPU did, without warm-up and set-up. A process's set-up is what precedes its first segment.
-/// Work that was not timed counts with the time of timed work like it.
+/// What the GPU did, without warm-up and set-up. A process's set-up is what precedes its first segment, and
+/// the pause before each segment's first launch. Work that was not timed counts with the time of timed work
+/// like it.
 struct GpuUse {
     Time in_graphs = 0;
     Time eager = 0;

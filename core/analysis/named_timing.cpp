@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
 #include "core/model/graph_queries.hpp"
+#include "core/model/stack_queries.hpp"
 
 namespace graphlens::core {
 namespace {
@@ -16,6 +16,7 @@ struct Sums {
     std::vector<Time> durations;
     double total = 0;
     double runs = 0;
+    bool named = false;
 
     void add(Time duration, double weight) {
         durations.push_back(duration);
@@ -95,7 +96,8 @@ public:
 
     void finish() {
         for (auto& [key, sums] : operators_) {
-            if (!sums.durations.empty()) timing_.operators.push_back({key.second, key.first, sums.times()});
+            if (!sums.durations.empty())
+                timing_.operators.push_back({key.second, key.first, sums.times(), sums.named});
         }
         for (auto& [scope, sums] : scopes_) {
             if (!sums.durations.empty()) timing_.scopes.push_back({scope, true, sums.times()});
@@ -107,7 +109,10 @@ private:
 
     Sums* operator_of(SegmentId segment, const Call& call) {
         Sums*& sums = by_place_[{segment, call.scope, call.stack}];
-        if (sums == nullptr) sums = &operators_[{segment, operator_name(trace_, call)}];
+        if (sums != nullptr) return sums;
+        const std::string name = operator_name(trace_, call);
+        sums = &operators_[{segment, name.empty() ? users_place(trace_, call) : name}];
+        sums->named = !name.empty();
         return sums;
     }
 

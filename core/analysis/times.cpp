@@ -71,7 +71,7 @@ Times summarize(std::span<Time> durations) {
     const auto total = static_cast<Time>(std::accumulate(durations.begin(), durations.end(), uint64_t{0}));
     Times times{.count = size, .total = total, .runs = size};
     // The number of runs below the true median is binomial, with a standard deviation of sqrt(size) / 2.
-    constexpr double kDeviations = 2.576;
+    constexpr double kDeviations = 1.96;
     const auto reach = static_cast<size_t>(std::ceil(kDeviations * std::sqrt(static_cast<double>(size)) / 2));
     const size_t low = size / 2 - std::min(size / 2, reach);
     std::array<Wanted, 4> wanted = {{{low, &times.low},

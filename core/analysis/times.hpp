@@ -15,7 +15,7 @@ struct Times {
     Time p99 = 0;
     double share = 0;   ///< Of the total of all things of its kind: all nodes, say.
     uint64_t runs = 0;  ///< Timed or not. For what lies inside a graph, scaled from the traced launches.
-    Time low = 0;       ///< With `high`, the 99% confidence interval of the median.
+    Time low = 0;       ///< With `high`, the 95% confidence interval of the median.
     Time high = 0;
     bool traced = false;  ///< Taken while single kernels were being timed, which slows everything down.
 

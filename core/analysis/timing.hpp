@@ -10,9 +10,10 @@ namespace graphlens::core {
 
 /// The work in one segment that operator_name gives one name. A run is its sum over one run of the segment.
 struct OperatorTimes {
-    std::string name;  ///< Empty for work that the program does not name.
+    std::string name;  ///< For work that the program does not name, the user's line, if there is one.
     SegmentId segment;
     Times times;
+    bool named = true;
 };
 
 /// The GPU work inside an NVTX range of the program's own, inner ranges included.

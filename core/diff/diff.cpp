@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "core/analysis/outcome.hpp"
+#include "core/model/graph_queries.hpp"
 
 namespace graphlens::core {
 namespace {
@@ -32,6 +34,32 @@ Round slowest_round(const Trace& trace) {
     return rounds.empty()
                ? Round{}
                : std::ranges::max(rounds, {}, [](const Round& round) { return round.times.median; });
+}
+
+/// Where a graph was split or joined, says which graph a removed node is in now, or an added one was in.
+void note_moves(const Trace& own, const Trace& other, bool removed, Diff& diff) {
+    const auto name = [](const Trace& trace, NodeId id) {
+        return std::pair(describe(trace, trace.operations[trace.nodes[id].operation]),
+                         operator_name(trace, trace.nodes[id].origin));
+    };
+    std::multimap<std::pair<std::string, std::string>, uint32_t> elsewhere;
+    for (const GraphDiff& graph : diff.graphs) {
+        const GraphId lone = removed ? graph.graphs.after : graph.graphs.before;
+        if (graph.graphs.both() || !lone) continue;
+        for (const NodeId node : all_nodes(other, lone))
+            elsewhere.emplace(name(other, node), other.graphs[lone].number);
+    }
+    for (GraphDiff& graph : diff.graphs) {
+        for (NodeDiff& node : graph.nodes) {
+            const NodeId lone = removed ? node.nodes.before : node.nodes.after;
+            if (node.nodes.both() || !lone) continue;
+            const auto [found, end] = elsewhere.equal_range(name(own, lone));
+            if (found == end) continue;
+            node.changes[0].words =
+                fmt::format("moved {} graph {}", removed ? "to" : "here from", found->second);
+            elsewhere.erase(found);
+        }
+    }
 }
 
 }  // namespace
@@ -126,6 +154,8 @@ Diff diff_traces(const Trace& before, const Trace& after) {
               .segments = {before.segments.size(), after.segments.size()}};
     for (const Match<GraphId>& match : match_graphs(before, after))
         diff.graphs.push_back(diff_graphs(before, old_timing, after, new_timing, match));
+    note_moves(before, after, true, diff);
+    note_moves(after, before, false, diff);
     return diff;
 }
 

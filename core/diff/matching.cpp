@@ -266,6 +266,7 @@ struct Outermost {
 /// Pairs the graphs that have most work in common, then the rest in their order.
 void pair_similar(const Outermost& before, const Outermost& after, Pairing& pairing) {
     constexpr size_t kMostCompared = 100;
+    constexpr size_t kMostDilution = 10;  // A fifth of their nodes, on average.
     std::vector<uint32_t> old = pairing.unpaired_before();
     std::vector<uint32_t> fresh = pairing.unpaired_after();
     old.resize(std::min(old.size(), kMostCompared));
@@ -278,7 +279,7 @@ void pair_similar(const Outermost& before, const Outermost& after, Pairing& pair
             std::ranges::set_intersection(before.contents[one], after.contents[other],
                                           std::back_inserter(common));
             const size_t all = before.contents[one].size() + after.contents[other].size();
-            if (!common.empty())
+            if (!common.empty() && common.size() * kMostDilution >= all)
                 distances.emplace_back(-static_cast<double>(common.size()) / static_cast<double>(all), one,
                                        other);
         }

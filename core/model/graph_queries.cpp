@@ -49,7 +49,7 @@ ParameterType classify(std::string_view type) {
 Kernel make_kernel(std::string symbol, std::vector<Parameter> parameters) {
     Kernel kernel{.symbol = std::move(symbol), .parameters = std::move(parameters)};
     kernel.name = demangle(kernel.symbol);
-    kernel.short_name = short_function_name(kernel.name);
+    kernel.short_name = short_kernel_name(kernel.name);
     const auto types = parameter_types(kernel.name);
     if (types.size() == kernel.parameters.size()) {
         for (size_t i = 0; i < types.size(); ++i) kernel.parameters[i].type = classify(types[i]);

@@ -58,6 +58,17 @@ std::string place_of(const Trace& trace, const Call& call) {
     return frame ? place_of(trace.frames[frame]) : std::string();
 }
 
+std::string place_or_thread(const Trace& trace, const Call& call) {
+    const FrameId frame = shown_frame(trace, call);
+    const bool telling = frame && trace.frames[frame].owner != Owner::platform;
+    return telling || !call.thread ? place_of(trace, call) : "thread " + trace.threads[call.thread].name;
+}
+
+std::string users_place(const Trace& trace, const Call& call) {
+    const FrameId frame = shown_frame(trace, call);
+    return frame && trace.frames[frame].owner == Owner::user ? place_of(trace.frames[frame]) : std::string();
+}
+
 const std::string& api_of(const Trace& trace, const Call& call) {
     static const std::string none;
     return call.api ? trace.names[call.api] : none;

@@ -26,6 +26,12 @@ std::string place_of(const Frame& frame);
 /// The place of a call's shown frame. Unlike a FrameId, it is the same for all calls on one line.
 std::string place_of(const Trace& trace, const Call& call);
 
+/// The same or, for a thread that runs only library code, as autograd's does, "thread pt_autograd_0".
+std::string place_or_thread(const Trace& trace, const Call& call);
+
+/// The place of a call that comes from the user's own code, else "".
+std::string users_place(const Trace& trace, const Call& call);
+
 /// The name of the CUDA function, or "".
 const std::string& api_of(const Trace& trace, const Call& call);
 

@@ -89,7 +89,9 @@ private:
     };
 
     void add_eager(const Stretch& stretch) {
-        const std::string place = place_of(trace_, stretch.work[0]->call);
+        const Call& first = stretch.work[0]->call;
+        std::string& place = places_[{first.thread, first.stack}];
+        if (place.empty()) place = place_or_thread(trace_, first);
         SegmentId& id = eager_[{stretch.after, place}];
         if (!id) {
             Segment segment{Segment::Kind::eager, fmt::format("eager {}", eager_.size()),
@@ -115,14 +117,16 @@ private:
                            executable.instantiated.order) {
             return id = of_executable_[earlier.index];
         }
-        return id = trace_.segments.add({Segment::Kind::graph, fmt::format("graph {}", graph.number),
-                                         fmt::format("launched at {}", place_of(trace_, launch.call))});
+        return id = trace_.segments.add(
+                   {Segment::Kind::graph, fmt::format("graph {}", graph.number),
+                    fmt::format("launched from {}", place_or_thread(trace_, launch.call))});
     }
 
     Trace& trace_;
     std::vector<SegmentId> of_executable_;
     std::map<StackId, ExecutableId> latest_built_by_;
     std::map<ProcessId, Stretch> stretches_;
+    std::map<std::pair<ThreadId, StackId>, std::string> places_;
     std::map<std::pair<SegmentId, std::string>, SegmentId> eager_;
 };
 

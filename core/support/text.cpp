@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 #include <cstdlib>
 #include <memory>
@@ -41,6 +42,29 @@ size_t offset_of_character(std::string_view text, size_t character) {
 std::string three_digits(double value) {
     const double size = std::abs(value);
     return fmt::format("{:.{}f}", value, size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2);
+}
+
+/// The first name in template arguments that is no namespace, plain type or wrapper of PyTorch's.
+std::string_view telling_argument(std::string_view arguments) {
+    const auto in_name = [](char next) {
+        return std::isalnum(static_cast<unsigned char>(next)) != 0 || next == '_';
+    };
+    const Words plain = {"anonymous",    "namespace", "bool",           "char",          "short",
+                         "int",          "long",      "signed",         "unsigned",      "float",
+                         "double",       "Half",      "BFloat16",       "complex",       "true",
+                         "false",        "ReduceOp",  "func_wrapper_t", "BinaryFunctor", "AUnaryFunctor",
+                         "BUnaryFunctor"};
+    while (!arguments.empty()) {
+        const std::string_view name(arguments.begin(), std::ranges::find_if_not(arguments, in_name));
+        arguments.remove_prefix(std::max<size_t>(name.size(), 1));
+        if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||
+            arguments.starts_with("::"))
+            continue;
+        if (std::ranges::count(plain, name) == 0 &&
+            !contains_any(name, {"gpu_kernel_impl", "ListMetadata", "aryOp", "PointwiseOp"}))
+            return name;
+    }
+    return {};
 }
 
 }  // namespace
@@ -146,6 +170,20 @@ std::string short_function_name(std::string_view demangled) {
         }
     }
     return name.empty() ? std::string(demangled) : name;
+}
+
+std::string short_kernel_name(std::string_view demangled) {
+    constexpr std::string_view kTorch = "at::native::";
+    std::string name = short_function_name(demangled);
+    const bool torch = name.starts_with(kTorch);
+    if (torch) name.erase(0, kTorch.size());
+    const bool all_purpose = torch ? name.ends_with("elementwise_kernel") || name == "reduce_kernel" ||
+                                         name == "multi_tensor_apply_kernel"
+                                   : starts_with_any(name, {"cutlass::Kernel", "cutlass::device_kernel"});
+    const std::string_view argument =
+        all_purpose ? telling_argument(demangled.substr(std::min(demangled.find('<'), demangled.size())))
+                    : "";
+    return argument.empty() ? name : fmt::format("{}<{}>", name, argument);
 }
 
 }  // namespace graphlens

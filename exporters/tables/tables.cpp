@@ -102,7 +102,7 @@ void boundaries(const TableSource& source, const RowSink& add) {
     const Trace& trace = source.subject.trace;
     for (const core::Boundary& row : source.analysis.boundaries) {
         Row cells = {segment_name(trace, row.from), segment_name(trace, row.to),
-                     number_of(core::process_of(trace, row.cause)), core::place_of(trace, row.cause),
+                     number_of(core::process_of(trace, row.cause)), core::place_or_thread(trace, row.cause),
                      row.next_round};
         for (const core::Time part : {row.waiting, row.copies, row.eager_work, row.relaunch})
             cells.push_back(row.cost ? Cell(part) : Cell());

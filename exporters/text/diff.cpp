@@ -26,6 +26,8 @@ bool differs(const TimeChange& time) {
 }
 
 std::string verdict_words(const TimeChange& time) {
+    constexpr double kLargeChange = 0.1;
+    if (time.verdict == Verdict::same && std::abs(time.change()) > kLargeChange) return "too noisy to tell";
     if (time.verdict != Verdict::unknown)
         return time.verdict == Verdict::same ? "within noise" : std::string(core::verdict_name(time.verdict));
     if (!time.before || !time.after) return {};
@@ -155,38 +157,70 @@ private:
         write_left_out(timed.size() - shown, "more graph");
     }
 
+    /// Nodes in a row that were added, or removed, in the same way.
+    struct Line {
+        const Change* change = nullptr;
+        const NodeDiff* first = nullptr;
+        const NodeDiff* last = first;
+    };
+
+    std::vector<Line> lines_of(const GraphDiff& graph) const {
+        constexpr ptrdiff_t kShortestRun = 4;
+        std::vector<Line> lines;
+        for (auto node = graph.nodes.begin(); node != graph.nodes.end();) {
+            const auto end = std::find_if(node, graph.nodes.end(), [&](const NodeDiff& next) {
+                return style_.all_rows || node->nodes.both() || next.nodes.both() ||
+                       next.changes[0].words != node->changes[0].words;
+            });
+            const auto last = end - node >= kShortestRun ? end - 1 : node;
+            for (const Change& change : node->changes) {
+                if (change.kind != Change::Kind::opaque || style_.all_rows)
+                    lines.push_back({&change, &*node, &*last});
+            }
+            node = last + 1;
+        }
+        return lines;
+    }
+
+    void write_line(const Line& line) const {
+        const Change::Kind kind = line.change->kind;
+        const Lead lead = kind == Change::Kind::added     ? Lead{"  + ", Ink::green}
+                          : kind == Change::Kind::removed ? Lead{"  - ", Ink::red}
+                                                          : Lead{"  ~ ", Ink::yellow};
+        std::string words = line.change->words;
+        if (line.first == line.last) {
+            write_paragraph(out_, style_, lead, name_of(*line.first) + " " + words, 6);
+            return;
+        }
+        if (words.starts_with("is ")) words.replace(0, 2, "are");
+        write_paragraph(out_, style_, lead,
+                        fmt::format("{} nodes {}: {} up to {}", line.last - line.first + 1, words,
+                                    name_of(*line.first), name_of(*line.last)),
+                        6);
+    }
+
     void write_graph(const GraphDiff& graph) const {
         if (!graph.graphs.both()) {
             write_heading(out_, style_,
-                          graph.graphs.after ? "New " + graph_summary(subject_.after, graph.graphs.after)
-                                             : "Gone " + graph_summary(subject_.before, graph.graphs.before));
+                          graph.graphs.after
+                              ? "New " + graph_summary(subject_.after, graph.graphs.after)
+                              : "Gone: " + graph_summary(subject_.before, graph.graphs.before));
             return;
         }
-        std::map<Change::Kind, size_t> counts;
-        std::vector<std::pair<const NodeDiff*, const Change*>> changes;
-        for (const NodeDiff& node : graph.nodes) {
-            for (const Change& change : node.changes) {
-                if (change.kind == Change::Kind::opaque && !style_.all_rows) continue;
-                ++counts[change.kind];
-                changes.emplace_back(&node, &change);
-            }
-        }
+        std::vector<Line> lines = lines_of(graph);
+        std::map<Change::Kind, ptrdiff_t> counts;
+        for (const Line& line : lines) counts[line.change->kind] += line.last - line.first + 1;
         std::string tally;
         for (const auto& [kind, count] : counts)
-            tally += fmt::format("{}{} {}", tally.empty() ? "" : ", ", core::change_name(kind), count);
+            tally += fmt::format("{}{} {}", tally.empty() ? "" : ", ", count, core::change_name(kind));
         write_heading(out_, style_,
                       fmt::format("Changes in {}: {}", name_of(graph), tally.empty() ? "only time" : tally));
-        const size_t shown = how_many(changes.size());
+        const size_t shown = how_many(lines.size());
         // Of many changes, those of shape explain the rest.
-        if (shown < changes.size())
-            std::ranges::stable_sort(changes, {}, [](const auto& entry) { return entry.second->kind; });
-        for (const auto& [node, change] : std::span(changes).first(shown)) {
-            const Lead lead = change->kind == Change::Kind::added     ? Lead{"  + ", Ink::green}
-                              : change->kind == Change::Kind::removed ? Lead{"  - ", Ink::red}
-                                                                      : Lead{"  ~ ", Ink::yellow};
-            write_paragraph(out_, style_, lead, name_of(*node) + " " + change->words, 6);
-        }
-        write_left_out(changes.size() - shown, "more change");
+        if (shown < lines.size())
+            std::ranges::stable_sort(lines, {}, [](const Line& line) { return line.change->kind; });
+        for (const Line& line : std::span(lines).first(shown)) write_line(line);
+        write_left_out(lines.size() - shown, "more change");
         write_node_times(graph);
     }
 
@@ -195,7 +229,8 @@ private:
         std::vector<size_t> rows;
         for (size_t i = 0; i < graph.nodes.size(); ++i) {
             if (differs(graph.node_times[i]) ||
-                (!graph.nodes[i].nodes.both() && (graph.node_times[i].before || graph.node_times[i].after)))
+                (!graph.nodes[i].nodes.both() && !graph.nodes[i].changes[0].words.starts_with("moved") &&
+                 (graph.node_times[i].before || graph.node_times[i].after)))
                 rows.push_back(i);
         }
         std::ranges::stable_sort(rows, std::greater{}, [&](size_t i) {

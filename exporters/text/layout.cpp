@@ -8,7 +8,7 @@
 namespace graphlens::exporters {
 namespace {
 constexpr size_t kGap = 2;
-constexpr size_t kWidestText = 100;
+constexpr size_t kWidestText = 64;
 constexpr size_t kNarrowestText = 8;
 }  // namespace
 
@@ -40,7 +40,7 @@ std::string padded(std::string text, size_t width) {
 }
 
 void TextTable::add(std::vector<std::string> cells, std::string remark) {
-    for (std::string& cell : cells) cell = abbreviate(printable(cell), kWidestText);
+    for (std::string& cell : cells) cell = printable(cell);
     rows_.push_back({std::move(cells), std::move(remark)});
 }
 
@@ -50,6 +50,7 @@ std::vector<size_t> TextTable::column_widths(const TextStyle& style) const {
     for (size_t i = 0; i < widths.size(); ++i) {
         for (const Row& row : rows_) widths[i] = std::max(widths[i], character_count(row.cells.at(i)));
         if (widths[i] == 0) continue;
+        if (!style.all_rows) widths[i] = std::min(widths[i], kWidestText);
         widths[i] = std::max(widths[i], columns_[i].heading.size());
         total += kGap + widths[i];
     }

@@ -39,18 +39,22 @@ std::string round_words(const Trace& trace, const Analysis& analysis) {
 std::string boundary_words(const Trace& trace, const Analysis& analysis) {
     const core::Boundary* costliest = nullptr;
     size_t count = 0;
-    double share = 0;
+    double inside = 0;
+    double between_rounds = 0;
     for (const core::Boundary& row : analysis.boundaries) {
+        (row.next_round ? between_rounds : inside) += row.cost.share;
         if (row.next_round || !row.cost) continue;
         ++count;
-        share += row.cost.share;
-        if (costliest == nullptr || row.cost.total > costliest->cost.total) costliest = &row;
+        if (costliest == nullptr ||
+            row.cost.median * row.cost.runs > costliest->cost.median * costliest->cost.runs)
+            costliest = &row;
     }
-    if (costliest == nullptr) return {};
-    return fmt::format("{} of the time goes to {}; {}{} at {}", percent(share),
-                       count == 1 ? "1 boundary" : fmt::format("{} boundaries", count),
-                       count == 1 ? "" : "the costliest is ", duration_text(costliest->cost.median),
-                       cause_of(trace, *costliest));
+    if (costliest == nullptr || between_rounds >= 1) return {};
+    const std::string cause = cause_of(trace, *costliest);
+    return fmt::format("{} {} of a round; {}{} {}", count == 1 ? "1 takes" : fmt::format("{} take", count),
+                       percent(inside / (1 - between_rounds)), count == 1 ? "it costs " : "the costliest is ",
+                       duration_text(costliest->cost.median),
+                       cause.empty() ? "after " + trace.segments[costliest->from].name : "at " + cause);
 }
 
 std::string coverage_words(const core::GpuUse& use) {
@@ -81,8 +85,7 @@ std::string saving_words(const Trace& trace, const Analysis& analysis) {
 
 std::string sampling_words(const core::Sampling& sampling) {
     if (sampling.launches == 0) return {};
-    if (sampling.timed_launches == 0)
-        return fmt::format("none of {} was timed on the GPU", count_of(sampling.launches, "launch"));
+    if (sampling.timed_launches == 0) return "no launch was timed on the GPU";
     std::string text;
     if (sampling.traced_launches == sampling.timed_launches) {
         text = sampling.traced_launches == sampling.launches

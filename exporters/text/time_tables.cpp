@@ -58,6 +58,17 @@ std::vector<Times> times_of(const Rows& rows, TimesOf of) {
 
 std::string median_text(const Times& times) { return times ? duration_text(times.median) : ""; }
 
+/// A program that names its segments is better known by those than by its lines.
+std::string segment_or_place(const core::Trace& trace, const core::Call& call) {
+    for (const auto category : {annotations::Category::eager_segment, annotations::Category::graph_segment}) {
+        const core::ScopeId scope = core::enclosing(trace, call.scope, category);
+        if (scope)
+            return trace.scopes[scope].name.substr(
+                0, trace.scopes[scope].name.find(annotations::kReasonSeparator));
+    }
+    return core::place_or_thread(trace, call);
+}
+
 class TimeTables {
 public:
     TimeTables(const core::Trace& trace, const core::Analysis& analysis, const core::Focus& focus,
@@ -129,7 +140,7 @@ private:
             return fmt::format("graph {}, {}", trace_.graphs[segment.graphs[0]].number,
                                count_of(core::all_nodes(trace_, segment.graphs[0]).size(), "node"));
         }
-        constexpr size_t kMostNamed = 3;
+        constexpr size_t kMostNamed = 2;
         std::string text;
         for (size_t i = 0; i < std::min(segment.steps.size(), kMostNamed); ++i) {
             text += (i == 0 ? "" : ", ") + segment.steps[i].name;
@@ -184,7 +195,7 @@ private:
              std::span(gaps).first(std::min(gaps.size(), style_.all_rows ? gaps.size() : kMostGaps))) {
             table.add({duration_text(gap.span.duration()),
                        fmt::format("{:.6f} s", static_cast<double>(gap.span.start) / 1e9),
-                       core::api_of(trace_, gap.next), core::place_of(trace_, gap.next)});
+                       core::api_of(trace_, gap.next), segment_or_place(trace_, gap.next)});
         }
         if (!table.empty()) write_heading(out_, style_, "Longest idle gaps");
         table.write(out_, style_);
@@ -196,7 +207,8 @@ private:
                      of_each(graphs),
                      [&](size_t i) {
                          const core::Graph& graph = trace_.graphs[graphs[i]];
-                         return TimedTable::Row{{std::to_string(graph.number), users_place(graph.origin),
+                         return TimedTable::Row{{std::to_string(graph.number),
+                                                 core::users_place(trace_, graph.origin),
                                                  std::to_string(core::all_nodes(trace_, graphs[i]).size()),
                                                  median_text(analysis_.eager_time(graphs[i]))}};
                      }});
@@ -235,7 +247,7 @@ private:
 
     void write_operators() const {
         const std::vector<core::OperatorTimes>& rows = timing_.operators;
-        if (std::ranges::all_of(rows, [](const auto& op) { return op.name.empty(); })) return;
+        if (std::ranges::none_of(rows, &core::OperatorTimes::named)) return;
         const bool one_segment =
             std::ranges::all_of(rows, [&](const auto& op) { return op.segment == rows[0].segment; });
         write_table({"Operators, the costliest first",
@@ -275,7 +287,7 @@ private:
                          const std::string name = core::operator_name(trace_, node.origin);
                          return TimedTable::Row{
                              {node_path(trace_, nodes[i]), branches && critical.contains(nodes[i]) ? "▸" : "",
-                              name.empty() ? users_place(node.origin) : name,
+                              name.empty() ? core::users_place(trace_, node.origin) : name,
                               core::describe(trace_, operation), dump ? launch_sizes(operation) : ""}};
                      }});
         if (path.length == 0 || nodes.size() < 2) return;
@@ -287,12 +299,6 @@ private:
                 branches ? "▸, " + count_of(path.nodes.size(), "node") : "every node",
                 duration_text(path.length), duration_text(launch),
                 path.work > path.length ? ", and all nodes together " + duration_text(path.work) : ""));
-    }
-
-    /// The call's line, if it is in the user's own code.
-    std::string users_place(const core::Call& call) const {
-        const core::FrameId frame = core::shown_frame(trace_, call);
-        return frame && trace_.frames[frame].owner == core::Owner::user ? core::place_of(trace_, call) : "";
     }
 
     const core::Trace& trace_;
@@ -311,9 +317,14 @@ void write_time_tables(const core::Trace& trace, const core::Analysis& analysis,
 }
 
 std::string cause_of(const core::Trace& trace, const core::Boundary& boundary) {
-    if (core::enclosing(trace, boundary.cause.scope, annotations::Category::eager_segment) && boundary.eager)
-        return trace.segments[boundary.eager].name;
-    return core::place_of(trace, boundary.cause);
+    const core::FrameId frame = core::shown_frame(trace, boundary.cause);
+    const bool named = std::ranges::any_of(trace.segments[boundary.to].graphs, [&](GraphId graph) {
+        return static_cast<bool>(
+            core::enclosing(trace, trace.graphs[graph].origin.scope, annotations::Category::graph_segment));
+    });
+    if (named && boundary.eager) return trace.segments[boundary.eager].name;
+    return named && (!frame || trace.frames[frame].line == 0) ? ""
+                                                              : core::place_or_thread(trace, boundary.cause);
 }
 
 }  // namespace graphlens::exporters

@@ -18,6 +18,7 @@ void write_time_tables(const core::Trace& trace, const core::Analysis& analysis,
                        std::ostream& out, const TextStyle& style);
 
 /// The line of the program that a boundary is named by, or its eager segment if the program names that.
+/// Empty between two named graphs of a program without line tables.
 std::string cause_of(const core::Trace& trace, const core::Boundary& boundary);
 
 }  // namespace graphlens::exporters

@@ -6,15 +6,13 @@
 
 #include "core/support/error.hpp"
 #include "profiler/collector/record.hpp"
+#include "profiler/spool/rank.hpp"
 
 namespace graphlens::profiler {
 namespace {
 
 std::string rank() {
-    for (const char* variable : {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-        const char* value = std::getenv(variable);
-        if (value != nullptr && *value != '\0') return std::to_string(std::strtoul(value, nullptr, 10));
-    }
+    if (const int rank = launcher_rank(); rank >= 0) return std::to_string(rank);
     throw InputError(
         "the output's name has %r, but no launcher has set a rank, such as RANK or SLURM_PROCID");
 }

@@ -18,6 +18,7 @@
 #include "profiler/python/hooks.hpp"
 #include "profiler/recorder/crash.hpp"
 #include "profiler/recorder/hash.hpp"
+#include "profiler/spool/rank.hpp"
 
 namespace graphlens::profiler {
 
@@ -81,9 +82,10 @@ void open_process_recorder() {
     std::call_once(installed, install_process_hooks);
     auto* process = new ProcessRecorder{std::move(settings), std::move(spools)};
     format::Builder builder;
-    process->write(format::finish_record(
-        builder, nullptr,
-        format::CreateProcessStartedDirect(builder, getpid(), program_invocation_short_name)));
+    process->write(
+        format::finish_record(builder, nullptr,
+                              format::CreateProcessStartedDirect(
+                                  builder, getpid(), program_invocation_short_name, launcher_rank())));
     process_recorder = process;
 }
 

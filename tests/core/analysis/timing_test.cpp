@@ -94,8 +94,10 @@ TEST_F(TimingTest, AnOperatorSumsItsNodesWithinEachLaunchEvenWhenLaunchesOverlap
     EXPECT_THAT(timing.of(NodeId{1}), times_are(2, 110, 20, 90, DoubleEq(0.55)));
     EXPECT_THAT(timing.of(graph), times_are(2, 400, 100, 300, DoubleEq(1)));
     ASSERT_EQ(timing.operators.size(), 2);
-    EXPECT_THAT(timing.operators[0], FieldsAre("conv", replayed, times_are(2, 150, 30, 120, DoubleEq(0.75))));
-    EXPECT_THAT(timing.operators[1], FieldsAre("relu", replayed, times_are(2, 50, 5, 45, DoubleEq(0.25))));
+    EXPECT_THAT(timing.operators[0],
+                FieldsAre("conv", replayed, times_are(2, 150, 30, 120, DoubleEq(0.75)), true));
+    EXPECT_THAT(timing.operators[1],
+                FieldsAre("relu", replayed, times_are(2, 50, 5, 45, DoubleEq(0.25)), true));
 }
 
 TEST_F(TimingTest, ANodeInALoopCountsEachPassAndItsOperatorEachLaunch) {
@@ -128,7 +130,7 @@ TEST_F(TimingTest, AnInferredEagerSegmentRunsFromLaunchToLaunchOnAnyThread) {
     work({220, 270});
     const Timing timing = analyze_timing(trace);
     EXPECT_THAT(timing.of(eager), times_are(2, 80, 30, 50, DoubleEq(0.8)));
-    EXPECT_THAT(timing.operators.at(0), FieldsAre("", eager, times_are(2, 65, 15, 50, _)));
+    EXPECT_THAT(timing.operators.at(0), FieldsAre("", eager, times_are(2, 65, 15, 50, _), false));
 }
 
 TEST_F(TimingTest, ANamedEagerSegmentRunsOnceForEachRange) {
@@ -143,7 +145,7 @@ TEST_F(TimingTest, ANamedEagerSegmentRunsOnceForEachRange) {
     work({200, 240}, sort);
     const Timing timing = analyze_timing(trace);
     EXPECT_THAT(timing.of(eager), times_are(3, 75, 30, 40, _));
-    EXPECT_THAT(timing.operators.at(0), FieldsAre("sort", eager, times_are(3, 65, 20, 40, _)));
+    EXPECT_THAT(timing.operators.at(0), FieldsAre("sort", eager, times_are(3, 65, 20, 40, _), true));
 }
 
 }  // namespace

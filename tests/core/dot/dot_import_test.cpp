@@ -95,7 +95,7 @@ TEST(DotImport, ReadsAPyTorchGraph) {
     EXPECT_THAT(operation_at(trace, 0).grid, ElementsAre(8, 12, 1));
     EXPECT_EQ(operation_at(trace, 0).shared_bytes, 231868);
     EXPECT_THAT(operation_at(trace, 6).block, ElementsAre(32, 16, 1));
-    EXPECT_EQ(descriptions(trace)[4], "at::native::unrolled_elementwise_kernel");
+    EXPECT_EQ(descriptions(trace)[4], "unrolled_elementwise_kernel<direct_copy_kernel_cuda>");
 }
 
 TEST(DotImport, WindowsLineEndsAndAByteOrderMarkChangeNothing) {
