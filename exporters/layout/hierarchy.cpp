@@ -220,8 +220,11 @@ private:
 size_t unfold_overview(const Hierarchy& hierarchy, ItemId region, Unfolded& unfolded) {
     size_t boxes = 0;
     for (std::deque<ItemId> pending{region}; !pending.empty(); pending.pop_front()) {
-        const Items& children = hierarchy.items[pending.front()].children;
-        if (children.empty() || (boxes > 1 && boxes + children.size() > kFirstBoxesPerRegion)) continue;
+        const Item& item = hierarchy.items[pending.front()];
+        const Items& children = item.children;
+        // A list of folded, equal blocks says no more than their number does.
+        const size_t more = item.kind == Kind::repeat ? item.contents : children.size();
+        if (children.empty() || (boxes > 1 && boxes + more > kFirstBoxesPerRegion)) continue;
         unfolded[pending.front().index] = true;
         boxes += children.size();
         pending.insert(pending.end(), children.begin(), children.end());

@@ -10,6 +10,8 @@ namespace {
 
 constexpr double kPadding = 10;
 constexpr double kMargin = 16;
+constexpr double kWideBox = 280;
+constexpr size_t kMostWideRegions = 3;
 constexpr double kFaultHeight = 78;
 constexpr double kShortestLineOfRegions = 4000;
 
@@ -27,6 +29,7 @@ public:
     Arranger(const Hierarchy& hierarchy, Unfolded unfolded)
         : items_(hierarchy.items), scene_{std::move(unfolded), std::vector<Place>(items_.size())} {
         const ItemId root = hierarchy.root();
+        if (items_[root].children.size() <= kMostWideRegions) box_width_ = kWideBox;
         scene_[root].shown_as = root;
         for (uint32_t i = root.index; i-- > 0;) {
             const ItemId parent = items_[{i}].parent;
@@ -101,8 +104,8 @@ private:
     void measure(ItemId id) {
         const Item& item = items_[id];
         Place& place = scene_[id];
-        place.size = item.kind == Item::Kind::fault ? Size{kBox.width, kFaultHeight} : kBox;
-        if (item.is_region()) place.size = {kBox.width + 2 * kPadding, heading_height(item)};
+        place.size = {box_width_, item.kind == Item::Kind::fault ? kFaultHeight : kBox.height};
+        if (item.is_region()) place.size = {box_width_ + 2 * kPadding, heading_height(item)};
         if (!is_open(id)) return;
 
         std::vector<Size> boxes(item.children.size());
@@ -122,7 +125,7 @@ private:
             inner.size = {inner.size.width, inner.size.height + kMargin};
         } else if (links.empty()) {
             inner =
-                place_in_lines(boxes, {kMargin, kMargin}, std::max(3 * kBox.width, balanced_width(boxes)));
+                place_in_lines(boxes, {kMargin, kMargin}, std::max(3 * box_width_, balanced_width(boxes)));
             inset.y += kPadding;
             inner.size.height += kPadding;
         } else {
@@ -153,6 +156,7 @@ private:
 
     const Table<Item>& items_;
     Scene scene_;
+    double box_width_ = kBox.width;
     std::vector<Crossing> crossings_;
     std::unordered_map<ItemId, std::vector<Part>> parts_;
 };

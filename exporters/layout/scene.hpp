@@ -7,9 +7,9 @@
 
 namespace graphlens::exporters::layout {
 
-/// Sizes that whoever draws a scene fits text into.
+/// Sizes that whoever draws a scene fits text into. Boxes are wider where few regions stand side by side.
 inline constexpr Size kBox{216, 46};
-inline constexpr Size kBoundaryLabel{232, 58};  ///< There is room for one above each gap between regions.
+inline constexpr Size kBoundaryLabel{256, 70};  ///< There is room for one above each gap between regions.
 inline constexpr double kRegionGap = 36;
 
 double heading_height(const Item& item);

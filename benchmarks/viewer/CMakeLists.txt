@@ -1,0 +1,5 @@
+if(TARGET graphlens::viewer)
+  add_executable(viewer_benchmark main.cpp synthetic.cpp)
+  target_link_libraries(viewer_benchmark PRIVATE graphlens::viewer graphlens::format)
+  target_compile_options(viewer_benchmark PRIVATE -Og)
+endif()

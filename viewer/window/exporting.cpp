@@ -1,0 +1,67 @@
+#include "viewer/window/exporting.hpp"
+
+#include <QBuffer>
+
+#include "core/support/error.hpp"
+#include "core/support/files.hpp"
+#include "exporters/export.hpp"
+#include "viewer/widgets/table.hpp"
+#include "viewer/widgets/text.hpp"
+#include "viewer/window/dialogs.hpp"
+
+namespace graphlens::viewer {
+namespace {
+
+void refuse_overwriting(const Document& document, const std::filesystem::path& output) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(document.path, output, ignored))
+        throw InputError("{} is the source, and would be overwritten", printable(output.string()));
+}
+
+const TableView* table_in(QWidget* view) {
+    QList<QTableView*> tables = view->findChildren<QTableView*>();
+    tables.prepend(qobject_cast<QTableView*>(view));
+    return dynamic_cast<TableView*>(tables.last());
+}
+
+}  // namespace
+
+void save_picture(QWidget* view, const std::filesystem::path& path) {
+    QBuffer png;
+    view->grab().save(&png, "PNG");
+    write_file(path, png.data().toStdString());
+}
+
+void export_view(Session& session, QWidget* view) {
+    std::vector<FileType> types{{"PNG picture", ".png"}};
+    if (table_in(view) != nullptr) types.push_back({"CSV table", ".csv"});
+    const std::string stem = session.document().path.stem().string() + "-" + view->objectName().toStdString();
+    choose_output(view, "Export this view", stem, types, [&session, view](const auto& path, size_t type) {
+        try {
+            refuse_overwriting(session.document(), path);
+            type == 0 ? save_picture(view, path) : write_file(path, table_in(view)->csv());
+        } catch (const std::exception& error) {
+            Q_EMIT session.failed(error.what());
+        }
+    });
+}
+
+void export_source(Session& session, QWidget* parent) {
+    std::vector<FileType> types;
+    for (const exporters::ExportFormat& format : exporters::export_formats())
+        types.push_back({shown(format.description), shown(format.extension)});
+    choose_output(parent, "Export the source", session.document().path.stem(), types,
+                  [&session](const auto& path, size_t type) {
+                      const auto write = [path, type, document = session.shared_document(),
+                                          focus = session.measures().focus](const Progress& progress) {
+                          refuse_overwriting(*document, path);
+                          exporters::Subject subject = document->subject(focus);
+                          subject.progress = progress;
+                          exporters::export_file(subject, exporters::export_formats()[type], path);
+                          return [] {};
+                      };
+                      session.run(Session::Task::save, "Exporting", write);
+                  });
+}
+
+}  // namespace graphlens::viewer
