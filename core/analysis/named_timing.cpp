@@ -1,7 +1,9 @@
 #include "core/analysis/named_timing.hpp"
 
 #include <algorithm>
+#include <future>
 #include <map>
+#include <unordered_map>
 
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
@@ -15,8 +17,10 @@ using annotations::Category;
 struct Sums {
     std::vector<Time> durations;
     double total = 0;
-    double runs = 0;
+    double runs = 0;  ///< With `same_as`, for each of its counted runs.
     bool named = false;
+    size_t nodes = 0;  ///< That it is made of, in all graphs.
+    NodeId same_as;    ///< The node whose runs these are, so that they need not be gathered again.
 
     void add(Time duration, double weight) {
         durations.push_back(duration);
@@ -24,11 +28,17 @@ struct Sums {
         runs += weight;
     }
 
-    Times times() {
+    Times times(const Timing& timing) {
+        if (same_as) {
+            Times result = timing.of(same_as);
+            if (result)
+                result.scale(runs * static_cast<double>(result.count) / static_cast<double>(result.runs));
+            return result;
+        }
         Times result = summarize(durations);
         result.scale(result.total > 0 ? total / static_cast<double>(result.total) : 1);
         result.runs = static_cast<uint64_t>(runs + 1e-6);
-        result.traced = true;
+        result.traced = static_cast<bool>(result);
         durations = {};
         return result;
     }
@@ -42,6 +52,8 @@ void for_each_plain_scope(const Trace& trace, ScopeId scope, Visit visit) {
     }
 }
 
+using Groups = std::vector<std::pair<Sums*, std::vector<NodeId>>>;
+
 class OperatorsAndCapturedScopes {
 public:
     OperatorsAndCapturedScopes(const TracedLaunches& traced, Timing& timing)
@@ -51,6 +63,7 @@ public:
         struct Part {
             uint64_t launches = 0;
             std::vector<LaunchId> traced;
+            Groups groups;
         };
         std::map<std::pair<SegmentId, GraphId>, Part> parts;
         for (const LaunchId id : trace_.launches.ids()) {
@@ -66,12 +79,16 @@ public:
             all_and_covered[key.first].first += static_cast<double>(part.launches);
             all_and_covered[key.first].second += part.traced.empty() ? 0 : static_cast<double>(part.launches);
         }
-        for (const auto& [key, part] : parts) {
-            if (part.traced.empty()) continue;
+        std::erase_if(parts, [](const auto& entry) { return entry.second.traced.empty(); });
+        for (auto& [key, part] : parts) part.groups = groups_of(key.first, key.second);
+        for (auto& [key, part] : parts) {
             const auto [all, covered] = all_and_covered[key.first];
-            add_graph(
-                key.first, key.second, part.traced,
-                static_cast<double>(part.launches) / static_cast<double>(part.traced.size()) * all / covered);
+            const double weight =
+                static_cast<double>(part.launches) / static_cast<double>(part.traced.size()) * all / covered;
+            if (part.traced.size() == traced_.by_graph[key.second.index].size() && key.first &&
+                trace_.segments[key.first].kind == Segment::Kind::graph)
+                leave_to_single_nodes(part.groups, weight);
+            if (!part.groups.empty()) add_graph(key.second, part.groups, part.traced, weight);
         }
     }
 
@@ -96,11 +113,11 @@ public:
 
     void finish() {
         for (auto& [key, sums] : operators_) {
-            if (!sums.durations.empty())
-                timing_.operators.push_back({key.second, key.first, sums.times(), sums.named});
+            if (const Times times = sums.times(timing_))
+                timing_.operators.push_back({key.second, key.first, times, sums.named});
         }
         for (auto& [scope, sums] : scopes_) {
-            if (!sums.durations.empty()) timing_.scopes.push_back({scope, true, sums.times()});
+            if (const Times times = sums.times(timing_)) timing_.scopes.push_back({scope, true, times});
         }
     }
 
@@ -116,16 +133,35 @@ private:
         return sums;
     }
 
-    void add_graph(SegmentId segment, GraphId graph, const std::vector<LaunchId>& launches, double weight) {
-        const std::vector<NodeId> nodes = all_nodes(trace_, graph);
-        std::map<Sums*, std::vector<NodeId>> members;
-        for (const NodeId node : nodes) {
+    Groups groups_of(SegmentId segment, GraphId graph) {
+        std::unordered_map<Sums*, size_t> positions;
+        Groups groups;
+        for (const NodeId node : all_nodes(trace_, graph)) {
+            const auto join = [&](Sums* sums) {
+                const auto [known, fresh] = positions.try_emplace(sums, groups.size());
+                if (fresh) groups.push_back({sums, {}});
+                groups[known->second].second.push_back(node);
+                ++sums->nodes;
+            };
             const Call& origin = trace_.nodes[node].origin;
-            members[operator_of(segment, origin)].push_back(node);
-            for_each_plain_scope(trace_, origin.scope,
-                                 [&](ScopeId scope) { members[&scopes_[scope]].push_back(node); });
+            join(operator_of(segment, origin));
+            for_each_plain_scope(trace_, origin.scope, [&](ScopeId scope) { join(&scopes_[scope]); });
         }
-        const std::vector<std::pair<Sums*, std::vector<NodeId>>> groups(members.begin(), members.end());
+        return groups;
+    }
+
+    void leave_to_single_nodes(Groups& groups, double weight) const {
+        for (auto& [sums, group] : groups) {
+            if (sums->nodes > 1 || trace_.graphs[trace_.nodes[group[0]].graph].owner) continue;
+            sums->same_as = group[0];
+            sums->runs = weight;
+        }
+        std::erase_if(groups, [](const auto& group) { return static_cast<bool>(group.first->same_as); });
+    }
+
+    void add_graph(GraphId graph, const Groups& groups, const std::vector<LaunchId>& launches,
+                   double weight) {
+        const std::vector<NodeId> nodes = all_nodes(trace_, graph);
         for (const auto& [sums, group] : groups) {
             if (sums->durations.empty()) sums->durations.reserve(launches.size());
         }
@@ -219,12 +255,14 @@ private:
 
 }  // namespace
 
-void time_named_work(const TracedLaunches& traced, const std::vector<EagerRun>& eager, Timing& timing) {
+void time_nodes_and_names(const TracedLaunches& traced, const std::vector<EagerRun>& eager, Timing& timing) {
+    auto nodes = std::async([&] { time_nodes(traced, timing); });
     OperatorsAndCapturedScopes named(traced, timing);
     named.add_launches();
     named.add_eager_runs(eager);
-    named.finish();
     SubmittingScopes(traced.trace, traced.focus).add_to(timing);
+    nodes.get();
+    named.finish();
 }
 
 }  // namespace graphlens::core

@@ -4,8 +4,8 @@
 
 namespace graphlens::core {
 
-/// Fills the times of operators and NVTX scopes, but not their shares. Of `timing`, it reads only graphs and
-/// segments.
-void time_named_work(const TracedLaunches& traced, const std::vector<EagerRun>& eager, Timing& timing);
+/// Does what time_nodes does and, beside it, fills the times of operators and NVTX scopes, but not their
+/// shares. `timing` has the times of its graphs and segments.
+void time_nodes_and_names(const TracedLaunches& traced, const std::vector<EagerRun>& eager, Timing& timing);
 
 }  // namespace graphlens::core

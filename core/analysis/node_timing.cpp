@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
+#include <utility>
 
 #include "core/model/graph_queries.hpp"
 
@@ -24,7 +24,7 @@ public:
     }
 
     void finish(size_t launches, double scale, std::vector<BodyTimes>& times) {
-        for (auto& [id, body] : bodies_) {
+        for (auto& [id, body] : std::exchange(bodies_, {})) {
             BodyTimes& row =
                 times.emplace_back(BodyTimes{id, summarize(body.passes), summarize(body.pauses).median});
             row.passes_per_launch = static_cast<double>(row.pass.count) / static_cast<double>(launches);
@@ -41,7 +41,8 @@ private:
     };
     struct Member {
         std::vector<Body*> bodies;  ///< Those around the node, innermost first.
-        size_t pass = 0;            ///< Of the innermost, counted from 1, in which it last ran.
+        bool known = false;
+        size_t pass = 0;  ///< Of the innermost, counted from 1, in which it last ran.
     };
 
     static void end_pass(Body& body) {
@@ -50,8 +51,8 @@ private:
     }
 
     void add(NodeId node, GpuSpan span) {
-        const auto [entry, fresh] = members_.try_emplace(node);
-        Member& member = entry->second;
+        Member& member = members_[node.index];
+        const bool fresh = !std::exchange(member.known, true);
         for (GraphId graph = trace_.nodes[node].graph; fresh && trace_.graphs[graph].owner;) {
             const Node& owner = trace_.nodes[trace_.graphs[graph].owner];
             if (trace_.operations[owner.operation].kind == NodeKind::conditional)
@@ -70,12 +71,12 @@ private:
 
     const Trace& trace_;
     std::map<GraphId, Body> bodies_;
-    std::unordered_map<NodeId, Member> members_;
+    std::vector<Member> members_{trace_.nodes.size()};
 };
 
-void time_bodies(const TracedLaunches& traced, GraphId graph, double scale, Timing& timing) {
+void time_bodies(const TracedLaunches& traced, GraphId graph, double scale, Passes& passes, Timing& timing) {
     const std::vector<LaunchId>& launches = traced.by_graph[graph.index];
-    Passes passes(traced.trace);
+
     std::vector<uint32_t> rows;
     for (const LaunchId launch : launches) {
         rows.clear();
@@ -94,6 +95,7 @@ void time_nodes(const TracedLaunches& traced, Timing& timing) {
     timing.node_starts.resize(trace.nodes.size());
     std::vector<std::vector<Time>> durations(trace.nodes.size());
     std::vector<double> starts(trace.nodes.size());
+    Passes passes(trace);
     for (const GraphId graph : trace.graphs.ids()) {
         const std::vector<LaunchId>& launches = traced.by_graph[graph.index];
         if (launches.empty()) continue;
@@ -118,7 +120,7 @@ void time_nodes(const TracedLaunches& traced, Timing& timing) {
             times.scale(scale);
             times.traced = true;
         }
-        if (has_bodies) time_bodies(traced, graph, scale, timing);
+        if (has_bodies) time_bodies(traced, graph, scale, passes, timing);
     }
 }
 

@@ -17,8 +17,8 @@ struct Wanted {
 /// Finds values by their ranks, which must ascend. Counting into buckets takes no branch that depends on the
 /// data, which makes it several times faster than std::nth_element.
 void select(std::span<Time> values, std::span<Wanted> wanted) {
-    constexpr size_t kBucketBits = 10;
-    constexpr size_t kFewValues = 256;
+    constexpr size_t kMostBucketBits = 10;
+    constexpr size_t kFewValues = 16;
     if (values.size() <= kFewValues) {
         std::ranges::sort(values);
         for (const Wanted& next : wanted) *next.value = values[next.rank];
@@ -31,9 +31,10 @@ void select(std::span<Time> values, std::span<Wanted> wanted) {
         most = std::max(most, value);
     }
     const size_t bits = std::bit_width(static_cast<uint64_t>(most - least));
-    const size_t shift = bits - std::min(bits, kBucketBits);
+    const size_t bucket_bits = std::min({bits, size_t{std::bit_width(values.size())}, kMostBucketBits});
+    const size_t shift = bits - bucket_bits;
     const auto bucket_of = [&](Time value) { return static_cast<uint64_t>(value - least) >> shift; };
-    std::array<uint32_t, size_t{1} << kBucketBits> counts{};
+    std::vector<uint32_t> counts(size_t{1} << bucket_bits);
     for (const Time value : values) ++counts[bucket_of(value)];
 
     std::vector<Time> members;

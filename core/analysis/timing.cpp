@@ -1,7 +1,6 @@
 #include "core/analysis/timing.hpp"
 
 #include <algorithm>
-#include <future>
 
 #include "core/analysis/named_timing.hpp"
 
@@ -106,9 +105,7 @@ Timing analyze_timing(const Trace& trace, const Focus& focus) {
         ++timing.sampling.eager_work;
         timing.sampling.timed_eager_work += work.gpu ? 1 : 0;
     }
-    auto nodes = std::async([&] { time_nodes(traced, timing); });
-    time_named_work(traced, eager, timing);
-    nodes.get();
+    time_nodes_and_names(traced, eager, timing);
     set_shares(timing.graphs);
     set_shares(timing.segments);
     set_inner_shares(trace, timing);

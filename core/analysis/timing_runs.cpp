@@ -41,7 +41,11 @@ std::vector<EagerRun> eager_runs(const Trace& trace, const Focus& focus) {
     for (auto& [thread, starts] : range_starts) std::sort(starts.begin(), starts.end());
 
     std::vector<EagerRun> runs;
-    std::map<std::tuple<SegmentId, ProcessId, ThreadId, size_t>, size_t> run_index;
+    struct Latest {
+        size_t pass = 0;
+        size_t run = 0;
+    };
+    std::map<std::tuple<SegmentId, ProcessId, ThreadId>, Latest> latest;
     for (const WorkId id : trace.work.ids()) {
         const Work& work = trace.work[id];
         if (!work.segment || !focus.has_work(trace, work) || in_warm_up(trace, work.call)) continue;
@@ -51,10 +55,12 @@ std::vector<EagerRun> eager_runs(const Trace& trace, const Focus& focus) {
             enclosing(trace, work.call.scope, Category::eager_segment) ? work.call.thread : ThreadId{};
         const size_t pass = named_by ? passed(range_starts[named_by], work.call.start)
                                      : passed(launches[process], work.call.order);
-        const auto [entry, fresh] =
-            run_index.try_emplace({work.segment, process, named_by, pass}, runs.size());
-        if (fresh) runs.push_back({.segment = work.segment, .named = static_cast<bool>(named_by)});
-        EagerRun& run = runs[entry->second];
+        const auto [entry, fresh] = latest.try_emplace({work.segment, process, named_by});
+        if (fresh || entry->second.pass != pass) {
+            entry->second = {pass, runs.size()};
+            runs.push_back({.segment = work.segment, .named = static_cast<bool>(named_by)});
+        }
+        EagerRun& run = runs[entry->second.run];
         run.work.push_back(id);
         run.whole = run.whole && work.gpu;
         if (work.gpu) run.gpu.cover(work.gpu);

@@ -17,6 +17,15 @@
 namespace graphlens::core {
 namespace {
 
+template <class Visit>
+void for_each_column(NodeTimings& timings, Visit visit) {
+    visit(timings.node);
+    visit(timings.launch);
+    visit(timings.start);
+    visit(timings.duration);
+}
+
+/// Also drops the launches that failed, and the timings of no launch.
 void index_launches(Trace& trace) {
     uint32_t count = 0;
     std::vector<LaunchId> renamed;
@@ -26,17 +35,22 @@ void index_launches(Trace& trace) {
         trace.executables[launch.executable].launches.push_back(renamed.back());
         ++trace.graphs[launch.graph].launches;
     }
-    if (count == trace.launches.size()) return;
+    if (count == trace.launches.size() && std::ranges::count(trace.timings.launch, LaunchId{}) == 0) return;
     Table<Launch> submitted;
     for (const Launch& launch : trace.launches) {
         if (launch.executable) submitted.add(launch);
     }
     trace.launches = std::move(submitted);
-    const NodeTimings all = std::exchange(trace.timings, {});
-    for (size_t i = 0; i < all.size(); ++i) {
-        const LaunchId launch = renamed[all.launch[i].index];
-        if (launch) trace.timings.add(all.node[i], launch, {all.start[i], all.start[i] + all.duration[i]});
+    NodeTimings& timings = trace.timings;
+    size_t kept = 0;
+    for (size_t row = 0; row < timings.size(); ++row) {
+        if (!timings.launch[row] || !renamed[timings.launch[row].index]) continue;
+        timings.node[kept] = timings.node[row];
+        timings.launch[kept] = renamed[timings.launch[row].index];
+        timings.start[kept] = timings.start[row];
+        timings.duration[kept++] = timings.duration[row];
     }
+    for_each_column(timings, [&](auto& column) { column.resize(kept); });
 }
 
 void number_graphs(Trace& trace) {
@@ -149,10 +163,7 @@ void make_room(NodeTimings& timings, double done) {
     if (timings.size() < kFewRows || timings.size() < timings.node.capacity() / 4 * 3) return;
     const auto rows =
         static_cast<size_t>(static_cast<double>(timings.size()) * std::min(1.5 / done, kMostGrowth));
-    timings.node.reserve(rows);
-    timings.launch.reserve(rows);
-    timings.start.reserve(rows);
-    timings.duration.reserve(rows);
+    for_each_column(timings, [&](auto& column) { column.reserve(rows); });
 }
 
 /// Decompresses each chunk while the one before it is replayed. `done` gets the bytes that have been read.

@@ -1,6 +1,7 @@
 #include "core/replay/timings.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/model/graph_queries.hpp"
 #include "core/replay/code.hpp"
@@ -30,23 +31,54 @@ void Timings::add(const format::Timings& timings, Time origin) {
                       timings.timing_id()->Get(i),
                       {start, start + duration},
                       timings.by_position()};
-        if (!place(row)) unplaced_.push_back(row);
+        if (!place(row) && !enter_body_row(row)) unplaced_.push_back(row);
     }
 }
 
 void Timings::place_the_rest() {
-    std::map<GraphId, std::vector<Row>> in_bodies;
-    for (const Row& row : unplaced_) {
-        if (place(row) || row.timing_id == 0 || row.correlation != 0) continue;
-        if (const NodeId node = graphs_.timed_as(row.timing_id))
-            in_bodies[top_graph(trace_, trace_.nodes[node].graph)].push_back(row);
+    for (const Row& row : std::exchange(unplaced_, {})) {
+        if (!place(row)) enter_body_row(row);
     }
-    for (auto& [graph, rows] : in_bodies) {
-        std::ranges::sort(rows, {}, [](const Row& row) { return row.span.start; });
-        std::vector<LaunchId>& launches = launches_by_instantiated_graph_[graph];
-        std::erase_if(launches, [&](LaunchId launch) { return !trace_.launches[launch].executable; });
-        if (!launches.empty()) place_bodies(launches, rows);
-    }
+    NodeTimings& timings = trace_.timings;
+    std::unordered_map<GraphId, BodyLaunches> by_graph;
+    const auto for_each_body_row = [&](auto visit) {
+        GraphId body;
+        BodyLaunches* launches = nullptr;
+        for (const auto& [begin, end] : body_rows_) {
+            for (size_t row = begin; row < end; ++row) {
+                const GraphId own = trace_.nodes[timings.node[row]].graph;
+                if (std::exchange(body, own) != own) launches = &by_graph[top_graph(trace_, own)];
+                visit(row, *launches);
+            }
+        }
+    };
+    for_each_body_row([&](size_t row, BodyLaunches& launches) {
+        launches.first_row_start = std::min(launches.first_row_start, timings.start[row]);
+    });
+    for (auto& [graph, launches] : by_graph) find_earliest_starts(graph, launches);
+    for_each_body_row([&](size_t row, BodyLaunches& launches) {
+        const LaunchId id = launches.at(timings.start[row]);
+        if (!id) return;
+        Launch& launch = trace_.launches[id];
+        launch.gpu.cover({timings.start[row], timings.start[row] + timings.duration[row]});
+        const NodeId node = counterpart(timings.node[row], launch.graph);
+        if (!node) return;
+        timings.node[row] = node;
+        timings.launch[row] = id;
+        launch.nodes_timed = true;
+    });
+}
+
+bool Timings::enter_body_row(const Row& row) {
+    const NodeId node =
+        row.correlation == 0 && row.timing_id != 0 ? graphs_.timed_as(row.timing_id) : NodeId{};
+    if (!node) return false;
+    const size_t position = trace_.timings.size();
+    if (body_rows_.empty() || body_rows_.back().second != position)
+        body_rows_.emplace_back(position, position);
+    ++body_rows_.back().second;
+    trace_.timings.add(node, {}, row.span);
+    return true;
 }
 
 bool Timings::place(const Row& row) {
@@ -88,26 +120,36 @@ void Timings::place_in_launch(LaunchId launch, NodeId node, GpuSpan span) {
 
 // CUPTI names no launch for the nodes of a conditional's body. Launches of one executable never overlap, so a
 // timing belongs to the last launch that can have begun by then.
-void Timings::place_bodies(const std::vector<LaunchId>& launches, const std::vector<Row>& rows) {
-    const GpuSpan first = trace_.launches[launches[0]].gpu;
-    const bool own_nodes_lead = first && first.start <= rows[0].span.start;
-    std::vector<Time> earliest;
+void Timings::find_earliest_starts(GraphId graph, BodyLaunches& found) {
+    bool own_nodes_lead = false;
     Time previous_end = 0;
-    for (const LaunchId id : launches) {
+    Time earliest = 0;
+    for (const LaunchId id : launches_by_instantiated_graph_[graph]) {
         const Launch& launch = trace_.launches[id];
-        earliest.push_back(own_nodes_lead && launch.gpu ? launch.gpu.start
-                                                        : std::max(launch.call.start, previous_end));
+        if (!launch.executable) continue;
+        if (found.launches.empty()) own_nodes_lead = launch.gpu && launch.gpu.start <= found.first_row_start;
+        earliest =
+            std::max(earliest, own_nodes_lead && launch.gpu ? launch.gpu.start
+                                                            : std::max(launch.call.start, previous_end));
+        found.earliest_starts.push_back(found.launches.empty() ? 0 : earliest);
+        found.launches.push_back(id);
         previous_end = launch.gpu.end;
     }
-    size_t current = 0;
-    for (const Row& row : rows) {
-        while (current + 1 < launches.size() && earliest[current + 1] <= row.span.start) ++current;
-        place_in_launch(launches[current], graphs_.timed_as(row.timing_id), row.span);
-    }
+}
+
+LaunchId Timings::BodyLaunches::at(Time start) {
+    if (launches.empty()) return {};
+    if (start < earliest_starts[latest] ||
+        (latest + 1 < launches.size() && start >= earliest_starts[latest + 1]))
+        latest =
+            static_cast<size_t>(std::ranges::upper_bound(earliest_starts, start) - earliest_starts.begin()) -
+            1;
+    return launches[latest];
 }
 
 // After an update, timings still name the nodes that were instantiated.
 NodeId Timings::counterpart(NodeId node, GraphId graph) {
+    if (trace_.nodes[node].graph == graph) return node;
     const GraphId own = top_graph(trace_, trace_.nodes[node].graph);
     if (own == graph) return node;
     if (!positions_.contains(node)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <unordered_map>
 #include <vector>
@@ -20,7 +21,8 @@ public:
 
     void add(const format::Timings& timings, Time origin);
 
-    /// Places the timings that came before their call, or that name no call.
+    /// Places the timings that came before their call, or that name no call. A row that fits no launch
+    /// stays in the trace without one.
     void place_the_rest();
 
 private:
@@ -31,9 +33,20 @@ private:
         bool by_position;
     };
 
+    /// The launches that the timings of one graph's bodies can belong to.
+    struct BodyLaunches {
+        Time first_row_start = std::numeric_limits<Time>::max();
+        std::vector<LaunchId> launches;
+        std::vector<Time> earliest_starts;  ///< Ascending, from 0.
+        size_t latest = 0;
+
+        LaunchId at(Time start);
+    };
+
     bool place(const Row& row);
+    bool enter_body_row(const Row& row);
     void place_in_launch(LaunchId launch, NodeId node, GpuSpan span);
-    void place_bodies(const std::vector<LaunchId>& launches, const std::vector<Row>& rows);
+    void find_earliest_starts(GraphId graph, BodyLaunches& found);
     NodeId node_at(const Row& row, LaunchId launch);
     const std::vector<NodeId>& every_node(GraphId graph);
     NodeId counterpart(NodeId node, GraphId graph);
@@ -43,6 +56,7 @@ private:
     std::unordered_map<uint32_t, LaunchId> launches_;
     std::unordered_map<uint32_t, WorkId> work_;
     std::vector<Row> unplaced_;
+    std::vector<std::pair<size_t, size_t>> body_rows_;  ///< Stretches of the trace's rows that lack a launch.
     std::map<GraphId, std::vector<LaunchId>> launches_by_instantiated_graph_;
     std::unordered_map<GraphId, std::vector<NodeId>> every_node_;
     std::unordered_map<NodeId, size_t> positions_;
