@@ -31,13 +31,14 @@ double time_until_drawn(viewer::MainWindow& window, const std::function<void()>&
     return static_cast<double>(timer.elapsed()) / 1000;
 }
 
-/// Turns the wheel from the furthest zoom to the nearest and back, and pans at each step.
-/// Returns the median and the 99th percentile of the frames' processor time.
-std::string time_frames(QWidget* canvas, int steps, Qt::KeyboardModifier zooms) {
+/// Turns the wheel over a target, from the furthest zoom to the nearest and back, and pans at each step.
+/// Returns the median and the worst of the frames' processor time.
+std::string time_frames(QWidget* canvas, int steps, Qt::KeyboardModifier zooms,
+                        const std::function<QPointF()>& target) {
     std::vector<core::Time> frames;
     const auto turn = [&](QPoint angle, Qt::KeyboardModifier modifier) {
-        const QPointF middle = canvas->rect().center();
-        QWheelEvent event(middle, middle, {}, angle, Qt::NoButton, modifier, Qt::NoScrollPhase, false);
+        const QPointF at = target();
+        QWheelEvent event(at, at, {}, angle, Qt::NoButton, modifier, Qt::NoScrollPhase, false);
         const std::clock_t before = std::clock();
         QApplication::sendEvent(canvas, &event);
         canvas->repaint();
@@ -51,7 +52,8 @@ std::string time_frames(QWidget* canvas, int steps, Qt::KeyboardModifier zooms) 
     const auto milliseconds = [](core::Time ticks) {
         return static_cast<double>(ticks) * 1000 / CLOCKS_PER_SEC;
     };
-    return fmt::format("{:.1f} / {:.1f} ms", milliseconds(times.median), milliseconds(times.p99));
+    return fmt::format("{:.1f} / {:.1f} ms", milliseconds(times.median),
+                       milliseconds(std::ranges::max(frames)));
 }
 
 void measure(const std::string& name, const std::filesystem::path& path) {
@@ -71,8 +73,11 @@ void measure(const std::string& name, const std::filesystem::path& path) {
         const auto& whole = graph->scene().places.back();
         const double scale =
             graph->rect_of(window.session().document().hierarchy.root()).width() / whole.size.width;
-        return time_frames(graph, static_cast<int>(std::log(2 / scale) / std::log(1.25)) + 1,
-                           Qt::ControlModifier);
+        return time_frames(
+            graph, static_cast<int>(std::log(2 / scale) / std::log(1.25)) + 1, Qt::ControlModifier, [&] {
+                const auto& nodes = window.session().document().hierarchy.of_node;
+                return nodes.empty() ? QPointF() : graph->rect_of(nodes[nodes.size() / 2]).center();
+            });
     };
     const std::string folded = graph_frames();
     const double unfolded = time_until_drawn(window, [&] { graph->unfold_all(true); });
@@ -80,8 +85,19 @@ void measure(const std::string& name, const std::filesystem::path& path) {
     auto* timeline = dynamic_cast<viewer::TimelineCanvas*>(window.findChild<QWidget*>("timeline canvas"));
     const int steps =
         static_cast<int>(std::log(std::max(2.0, timeline->scale().length / 20'000)) / std::log(1.4)) + 1;
-    fmt::print("| {} | {:.2f} s | {} | {:.2f} s | {} | {} |\n", name, opened, folded, unfolded, every_node,
-               timeline->isVisible() ? time_frames(timeline->viewport(), steps, Qt::NoModifier) : "");
+    fmt::print("| {} | {} | {} | {:.2f} s | {} | {:.2f} s | {} | {} |\n", name,
+               window.session().trace().nodes.size(), window.session().trace().timings.size(), opened, folded,
+               unfolded, every_node,
+               timeline->isVisible()
+                   ? time_frames(timeline->viewport(), steps, Qt::NoModifier,
+                                 [&] {
+                                     const auto& starts = window.session().trace().timings.start;
+                                     return QPointF(starts.empty()
+                                                        ? timeline->width() / 2.0
+                                                        : timeline->scale().x_of(starts[starts.size() / 2]),
+                                                    0);
+                                 })
+                   : "");
     std::cout.flush();
 }
 
@@ -89,14 +105,14 @@ void measure_synthetic() {
     const TemporaryFolder folder;
     const auto trace = [&](const char* name, Shape shape, uint32_t nodes, uint32_t launches) {
         write_trace(folder / "synthetic.glens", shape, nodes, launches);
-        measure(fmt::format("{}, {} nodes, {} launches", name, nodes, launches), folder / "synthetic.glens");
+        measure(name, folder / "synthetic.glens");
     };
     trace("chain", Shape::chain, 20'000, 10);
     trace("streams", Shape::streams, 20'000, 10);
     trace("fan", Shape::fan, 20'000, 10);
     trace("tangle", Shape::tangle, 20'000, 10);
     write_dot_dump(folder / "synthetic.dot", Shape::streams, 20'000);
-    measure("streams, 20000 nodes, as a DOT dump", folder / "synthetic.dot");
+    measure("streams, as a DOT dump", folder / "synthetic.dot");
     trace("streams", Shape::streams, 20'000, 500);
     trace("chain", Shape::chain, 1000, 10'000);
     trace("chain", Shape::chain, 50, 200'000);
@@ -112,8 +128,9 @@ int main(int count, char** arguments) {
     viewer::set_theme(false);
     try {
         fmt::print(
-            "| source | first drawn | graph frame | unfold all | frame, unfolded | timeline frame "
-            "|\n|---|---|---|---|---|---|\n");
+            "| source | nodes | timings | first drawn | graph frame | unfold all | frame, unfolded | "
+            "timeline frame "
+            "|\n|---|---|---|---|---|---|---|---|\n");
         for (const char* path : std::span(arguments, count).subspan(1)) benchmarks::measure(path, path);
         if (count == 1) benchmarks::measure_synthetic();
     } catch (const std::exception& error) {

@@ -222,8 +222,9 @@ size_t unfold_overview(const Hierarchy& hierarchy, ItemId region, Unfolded& unfo
     for (std::deque<ItemId> pending{region}; !pending.empty(); pending.pop_front()) {
         const Item& item = hierarchy.items[pending.front()];
         const Items& children = item.children;
-        // A list of folded, equal blocks says no more than their number does.
-        const size_t more = item.kind == Kind::repeat ? item.contents : children.size();
+        // A list of folded blocks or runs says no more than their number does.
+        const size_t more =
+            item.kind == Kind::repeat || item.kind == Kind::run ? item.contents : children.size();
         if (children.empty() || (boxes > 1 && boxes + more > kFirstBoxesPerRegion)) continue;
         unfolded[pending.front().index] = true;
         boxes += children.size();

@@ -13,7 +13,8 @@ constexpr double kBoxGap = 16;
 constexpr double kLaneGap = 10;
 constexpr size_t kBendsPerBox = 8;
 constexpr size_t kFreeBends = 2000;
-constexpr double kBoxWeight = 1000;  // Boxes keep their line, and links bend around them.
+constexpr double kSpareWidth = 1.25;  // Over that of the widest row.
+constexpr double kBoxWeight = 1000;   // Boxes keep their line, and links bend around them.
 
 struct Neighbour {
     uint32_t vertex = 0;
@@ -38,7 +39,16 @@ public:
         add_bends();
         for (uint32_t vertex = 0; vertex < vertices_.size(); ++vertex)
             rows_[vertices_[vertex].row].push_back(vertex);
-        for (const auto& row : rows_) settle(row, std::vector<double>(row.size()));
+        for (const auto& row : rows_) {
+            if (!row.empty())
+                half_width_ = std::max(half_width_, kSpareWidth * packed(row).back() / 2 + kBoxGap);
+        }
+        for (const auto& row : rows_) {
+            std::vector<double> centred(row.size());
+            std::ranges::transform(row, centred.begin(),
+                                   [&](uint32_t id) { return -vertices_[id].width / 2; });
+            settle(row, centred);
+        }
         for (const bool down : {true, false, true}) sweep(down, true);
         for (const bool down : {false, true}) sweep(down, false);
         align(rows_.front(), false, true);
@@ -183,7 +193,18 @@ private:
         settle(row, wanted);
     }
 
+    /// Where a row's vertices start when they stand as close as they may, and then where the last ends.
+    std::vector<double> packed(const std::vector<uint32_t>& row) const {
+        std::vector<double> starts(row.size() + 1);
+        for (size_t i = 1; i <= row.size(); ++i) {
+            starts[i] = starts[i - 1] + vertices_[row[i - 1]].width;
+            if (i < row.size()) starts[i] += is_box(row[i - 1]) && is_box(row[i]) ? kBoxGap : kLaneGap;
+        }
+        return starts;
+    }
+
     /// The positions nearest to the wanted ones that keep the row's order and gaps: an isotonic regression.
+    /// Without bounds, a long graph would drift sideways.
     void settle(const std::vector<uint32_t>& row, const std::vector<double>& wanted) {
         struct Pool {
             double mean = 0;
@@ -191,13 +212,9 @@ private:
             size_t end = 0;
         };
         std::vector<Pool> pools;
-        std::vector<double> packed(row.size());
+        const std::vector<double> starts = packed(row);
         for (size_t i = 0; i < row.size(); ++i) {
-            if (i > 0) {
-                packed[i] = packed[i - 1] + vertices_[row[i - 1]].width +
-                            (is_box(row[i - 1]) && is_box(row[i]) ? kBoxGap : kLaneGap);
-            }
-            Pool pool{wanted[i] - packed[i], is_box(row[i]) ? kBoxWeight : 1, i + 1};
+            Pool pool{wanted[i] - starts[i], is_box(row[i]) ? kBoxWeight : 1, i + 1};
             for (; !pools.empty() && pools.back().mean > pool.mean; pools.pop_back()) {
                 const Pool& before = pools.back();
                 pool.mean += (before.mean - pool.mean) * before.weight / (before.weight + pool.weight);
@@ -207,7 +224,8 @@ private:
         }
         size_t i = 0;
         for (const Pool& pool : pools) {
-            for (; i < pool.end; ++i) vertices_[row[i]].x = pool.mean + packed[i];
+            const double shift = std::clamp(pool.mean, -half_width_, half_width_ - starts.back());
+            for (; i < pool.end; ++i) vertices_[row[i]].x = shift + starts[i];
         }
     }
 
@@ -216,6 +234,7 @@ private:
     std::vector<Vertex> vertices_;
     std::vector<std::vector<uint32_t>> bends_;  ///< By link.
     std::vector<std::vector<uint32_t>> rows_;
+    double half_width_ = 0;
 };
 
 }  // namespace

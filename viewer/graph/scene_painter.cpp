@@ -168,7 +168,8 @@ void ScenePainter::draw(ItemId id) {
 void ScenePainter::draw_frame(const QRectF& rect, const QColor& colour, double width, bool dashed) {
     const QRectF near = rect.intersected(screen_.adjusted(-8, -8, 8, 8));
     painter_->setRenderHint(QPainter::Antialiasing, false);
-    painter_->setPen(QPen(colour, width, dashed ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin));
+    painter_->setPen(QPen(colour, width == 1 && camera_.scale < kSmallestText ? 0 : width,
+                          dashed ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap, Qt::MiterJoin));
     painter_->setBrush(Qt::NoBrush);
     painter_->drawRect(near.toRect());
 }
@@ -290,43 +291,54 @@ void ScenePainter::draw_marks(ItemId id, const QRectF& rect) {
 void ScenePainter::draw_route(const layout::Route& route) {
     const bool chosen = route.from == selected_ || route.to == selected_;
     if (camera_.to_screen(route.points.front()).y() > screen_.bottom() ||
-        camera_.to_screen(route.points.back()).y() < screen_.top() || (ink_left_ <= 0 && !chosen)) {
+        camera_.to_screen(route.points.back()).y() < screen_.top() ||
+        ink_left_ <= (chosen ? -kEdgePixelsPerFrame / 4 : 0)) {
         return;
     }
-    const double head = route.arrives && camera_.scale >= kSmallestText ? 6 * camera_.scale : 0;
-    QPainterPath path;
-    for (size_t i = 1; i < route.points.size(); ++i) {
-        const QPointF from = camera_.to_screen(route.points[i - 1]);
-        const QPointF to =
-            camera_.to_screen(route.points[i]) - QPointF(0, i + 1 == route.points.size() ? head : 0);
-        const QRectF seen = QRectF(from, to).normalized().adjusted(-1, 0, 1, 1).intersected(screen_);
-        if (seen.isEmpty()) continue;
-        ink_left_ -= seen.width() + seen.height() + 20;
-        if (std::abs(from.x() - to.x()) < 0.5) {
-            const double x = std::floor(to.x()) + 0.5;
-            path.moveTo(x, seen.top());
-            path.lineTo(x, seen.bottom());
-        } else {
-            const double middle = (from.y() + to.y()) / 2;
-            path.moveTo(from);
-            path.cubicTo({from.x(), middle}, {to.x(), middle}, to);
-        }
-    }
-    if (path.isEmpty()) return;
+    const bool near = camera_.scale >= kSmallestText;
     const bool critical = critical_routes_.contains(pair_of(route.from, route.to));
     const QColor colour = chosen     ? theme().accent
                           : critical ? theme().critical
                                      : theme().tint(theme().faint, 0.75);
-    painter_->setRenderHint(QPainter::Antialiasing);
-    // Qt draws only hairlines quickly.
-    const double width = critical && camera_.scale >= kSmallestText ? 3 : 1;
-    painter_->strokePath(path,
-                         QPen(colour, width, route.programmatic ? Qt::DashLine : Qt::SolidLine, Qt::FlatCap));
-    if (head == 0) return;
+    const QPen pen(colour, critical && near ? 3 : 1, route.programmatic ? Qt::DashLine : Qt::SolidLine,
+                   Qt::FlatCap);
+    const double head = route.arrives && near ? 6 * camera_.scale : 0;
+    for (size_t i = 1; i < route.points.size(); ++i) {
+        draw_stretch(camera_.to_screen(route.points[i - 1]),
+                     camera_.to_screen(route.points[i]) - QPointF(0, i + 1 == route.points.size() ? head : 0),
+                     pen);
+    }
     const QPointF tip = camera_.to_screen(route.points.back());
+    if (head == 0 || !screen_.contains(tip)) return;
+    painter_->setRenderHint(QPainter::Antialiasing);
     painter_->setPen(Qt::NoPen);
     draw_arrowhead(*painter_, {std::floor(tip.x()) + 0.5, tip.y()}, {0, -head * (critical ? 1.4 : 1.1)},
                    colour);
+}
+
+void ScenePainter::draw_stretch(QPointF from, QPointF to, QPen pen) {
+    const QRectF seen = QRectF(from, to).normalized().adjusted(-1, 0, 1, 1).intersected(screen_);
+    if (seen.isEmpty()) return;
+    ink_left_ -= seen.width() + seen.height() + 20;
+    if (std::abs(from.x() - to.x()) < 0.5) {
+        const double x = std::floor(to.x()) + 0.5;
+        painter_->setRenderHint(QPainter::Antialiasing, false);
+        if (pen.style() == Qt::SolidLine) {
+            painter_->fillRect(QRectF(x - pen.widthF() / 2, seen.top(), pen.widthF(), seen.height()),
+                               pen.color());
+            return;
+        }
+        from = {x, seen.top()};
+        to = {x, seen.bottom()};
+    }
+    // Qt draws only hairlines quickly, so long curves and those of a crowded picture get no more.
+    if (std::abs(from.x() - to.x()) > screen_.width() || ink_left_ < 0.9 * kEdgePixelsPerFrame)
+        pen.setWidth(0);
+    const double middle = (from.y() + to.y()) / 2;
+    QPainterPath path(from);
+    path.cubicTo({from.x(), middle}, {to.x(), middle}, to);
+    painter_->setRenderHint(QPainter::Antialiasing);
+    painter_->strokePath(path, pen);
 }
 
 void ScenePainter::draw_boundary(ItemId region) {

@@ -60,6 +60,7 @@ private:
     void draw_box(layout::ItemId id, const QRectF& rect);
     void draw_words(layout::ItemId id, const QRectF& rect);
     void draw_route(const layout::Route& route);
+    void draw_stretch(QPointF from, QPointF to, QPen pen);
     void draw_marks(layout::ItemId id, const QRectF& rect);
     void draw_frame(const QRectF& rect, const QColor& colour, double width, bool dashed);
     void draw_boundary(layout::ItemId region);

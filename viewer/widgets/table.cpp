@@ -5,6 +5,7 @@
 #include <QHeaderView>
 #include <QKeyEvent>
 #include <QPainter>
+#include <QScopedValueRollback>
 #include <QStyledItemDelegate>
 #include <algorithm>
 #include <numeric>
@@ -165,9 +166,6 @@ TableView::TableView() : model_(new Model(this)) {
     horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
     setSortingEnabled(true);
     connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this, &TableView::choose);
-    connect(this, &QTableView::clicked, [this](const QModelIndex& index) {
-        if (current_ != model_->rows[index.row()]) choose(index);
-    });
     connect(this, &QTableView::doubleClicked, [this](const QModelIndex& index) {
         if (followed) followed(model_->rows[index.row()]);
     });
@@ -175,11 +173,23 @@ TableView::TableView() : model_(new Model(this)) {
 }
 
 void TableView::choose(const QModelIndex& index) {
-    // Taking the focus also makes a row current, which is no choice of the user's.
-    const bool by_focus = !selectionModel()->hasSelection() && QApplication::mouseButtons() == Qt::NoButton;
-    if (quiet_ || !index.isValid() || by_focus) return;
+    if (quiet_ || !index.isValid()) return;
     current_ = model_->rows[index.row()];
     if (chosen) chosen(*current_);
+}
+
+// A row that is marked because of another view's selection can still be chosen.
+void TableView::mousePressEvent(QMouseEvent* event) {
+    quiet_ = true;
+    QTableView::mousePressEvent(event);
+    quiet_ = false;
+    choose(indexAt(event->pos()));
+}
+
+// Taking the focus makes the first row current, which is no choice of the user's.
+void TableView::focusInEvent(QFocusEvent* event) {
+    const QScopedValueRollback quietly(quiet_, true);
+    QTableView::focusInEvent(event);
 }
 
 void TableView::set_columns(std::vector<Column> columns) {
@@ -215,7 +225,7 @@ void TableView::show_key(std::optional<size_t> key) {
     if (key && key == current_ && currentIndex().isValid()) return;
     current_ = key;
     const auto row = key ? std::ranges::find(model_->rows, *key) : model_->rows.end();
-    quiet_ = true;
+    const QScopedValueRollback quietly(quiet_, true);
     if (row == model_->rows.end()) {
         selectionModel()->clear();
     } else {
@@ -223,7 +233,6 @@ void TableView::show_key(std::optional<size_t> key) {
                                           QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
         scrollTo(currentIndex());
     }
-    quiet_ = false;
 }
 
 QString TableView::selected_text() const {

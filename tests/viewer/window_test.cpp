@@ -1,0 +1,183 @@
+#include <QtCore/qtestsupport_core.h>
+
+#include <QClipboard>
+#include <QDockWidget>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QPlainTextEdit>
+
+#include "tests/viewer/driver.hpp"
+
+namespace graphlens::viewer {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+TEST_F(Viewer, BadFileGivesAMessageAndLeavesWhatWasOpen) {
+    open(kFreedInput);
+    write_file(folder / "<b>bad.glens", "no trace");
+    for (const char* name : {"<b>bad.glens", "missing.onnx", "."}) {
+        open(folder / name);
+        EXPECT_THAT(take_message(), HasSubstr(folder.path().string()));
+        EXPECT_EQ(session().document().path.filename(), "input_rebound.py.glens");
+        EXPECT_EQ(table("findings")->model()->rowCount(), 1);
+    }
+}
+
+TEST_F(Viewer, OpeningIsCancelledOrSuperseded) {
+    session().open(testing::source_file(kSplitModel));
+    EXPECT_TRUE(session().activity());
+    session().cancel();
+    session().open(testing::source_file(kFreedInput));
+    open(kDump);
+    session().open(testing::source_file(kSplitModel));
+    session().cancel();
+    QTest::qWait(100);
+    EXPECT_EQ(trace().origin, core::Trace::Origin::dot_dump);
+    EXPECT_EQ(take_message(), "");
+}
+
+TEST_F(Viewer, OpensADroppedModelAndNeverMovesIt) {
+    QMimeData data;
+    data.setUrls({QUrl::fromLocalFile(
+        QString::fromStdString(testing::source_file("sample_models/onnx/detector/model.onnx")))});
+    QDragEnterEvent enter({50, 50}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton,
+                          Qt::ShiftModifier);
+    QDropEvent drop({50, 50}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, Qt::ShiftModifier);
+    QApplication::sendEvent(window.get(), &enter);
+    QApplication::sendEvent(window.get(), &drop);
+    settle();
+    EXPECT_EQ(drop.dropAction(), Qt::CopyAction);
+    EXPECT_THAT(text_of("summary"), AllOf(HasSubstr("has not run"), HasSubstr("NonZero")));
+    EXPECT_FALSE(timeline()->isVisible());
+    open(kSplitModel);
+    EXPECT_TRUE(timeline()->isVisible());
+}
+
+TEST_F(Viewer, RemembersDocksThemeAndRecentFiles) {
+    press({"Ctrl+O"});
+    answer_file_dialog(testing::source_file(kFreedInput));
+    find("source dock")->close();
+    window->addDockWidget(Qt::LeftDockWidgetArea, find<QDockWidget>("findings dock"));
+    press({"Ctrl+2"});
+    const auto lightness = [&] { return graph()->grab().toImage().pixelColor(2, 2).lightness(); };
+    EXPECT_GT(lightness(), 200);
+    press({"Ctrl+T"});
+    EXPECT_LT(lightness(), 50);
+    open(kDump);  // It sets docks aside, which is not the user's doing.
+
+    restart();
+    EXPECT_TRUE(settings.value("dark").toBool());
+    click_link("welcome", "input_rebound");
+    EXPECT_EQ(session().document().findings.size(), 1);
+    EXPECT_TRUE(timeline()->isVisible());
+    EXPECT_FALSE(find("source dock")->isVisible());
+    EXPECT_EQ(window->dockWidgetArea(find<QDockWidget>("findings dock")), Qt::LeftDockWidgetArea);
+}
+
+TEST_F(Viewer, CopiesAndExports) {
+    open(kSplitModel);
+    press({"Ctrl+3"});
+    click_row(table("nodes"), 0);
+    press({"Ctrl+C"});
+    EXPECT_THAT(QApplication::clipboard()->text().toStdString(),
+                HasSubstr("\t" + column(table("nodes"), "Median")[0] + "\t"));
+
+    for (const char* name : {"nodes.csv", "nodes.png"}) {
+        press({"Ctrl+E"});
+        answer_file_dialog(folder / name);
+    }
+    const std::string csv = read_file(folder / "nodes.csv");
+    EXPECT_THAT(csv, StartsWith("Graph,Node,Operator,Work,Count,Median,p99,Share\n"));
+    EXPECT_EQ(std::ranges::count(csv, '\n'), trace().nodes.size() + 1);
+    EXPECT_EQ(QImage(QString::fromStdString(folder / "nodes.png")).size(), find("nodes")->size());
+
+    trigger("Export the source…");
+    answer_file_dialog(folder / "graph.dot");
+    EXPECT_EQ(
+        read_file(folder / "graph.dot"),
+        testing::run_graphlens({"export", testing::source_file(kSplitModel), "--format", "dot", "-o", "-"})
+            .out);
+}
+
+class Recording : public Viewer {
+protected:
+    void SetUp() override {
+        if (!std::filesystem::exists(install_prefix() / "lib/graphlens/libgraphlens_recorder.so"))
+            GTEST_SKIP() << "the recorder is not built";
+    }
+
+    void start(const QString& command) {
+        press({"Ctrl+R"});
+        find<QLineEdit>("Command")->setText(command);
+        find<QLineEdit>("Folder")->setText(QString::fromStdString(folder.path()));
+        find<QLineEdit>("Trace")->setText("100%p.glens");
+        click(find("start"), {5, 5});
+    }
+    std::string log() const {
+        return find("record")->findChild<QPlainTextEdit*>()->toPlainText().toStdString();
+    }
+    bool opens() const {
+        return QTest::qWaitFor([&] { return !session().document().path.empty(); }, 60'000);
+    }
+};
+
+TEST_F(Recording, RunsACommandAndOpensItsTrace) {
+    start("echo 'two  words'; exit 7");
+    ASSERT_TRUE(opens());
+    EXPECT_EQ(session().document().path, folder / "100%p.glens");
+    EXPECT_EQ(trace().exit_status, 7);
+    EXPECT_THAT(log(), AllOf(HasSubstr("two  words"), HasSubstr("status 7")));
+
+    click(find("start"), {5, 5});
+    EXPECT_THAT(log(), HasSubstr("exists"));
+}
+
+TEST_F(Recording, StopsAProgramAndKeepsItsTrace) {
+    start("echo started; sleep 600");
+    ASSERT_TRUE(QTest::qWaitFor([&] { return log().starts_with("started"); }, 60'000));
+    click(find("start"), {5, 5});
+    ASSERT_TRUE(opens());
+    EXPECT_TRUE(trace().stopped_on_request);
+}
+
+testing::CommandResult view_without_display(std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"env", "-u", "DISPLAY", "-u", "WAYLAND_DISPLAY", "-u",
+                                         "QT_QPA_PLATFORM", install_prefix() / "bin/graphlens", "view"});
+    return testing::run_command(arguments);
+}
+
+TEST(ViewCommand, ScreenshotNeedsNoDisplay) {
+    const TemporaryFolder folder;
+    const auto result = view_without_display({testing::source_file(kFreedInput), "--finding", "1", "--theme",
+                                              "dark", "--screenshot", folder / "out.png"});
+    EXPECT_EQ(result.status, 0);
+    EXPECT_EQ(result.err, "");
+    const QImage picture(QString::fromStdString(folder / "out.png"));
+    ASSERT_EQ(picture.size(), QSize(1440, 900));
+    EXPECT_LT(picture.pixelColor(20, 300).lightness(), 50);
+}
+
+TEST(ViewCommand, SaysWhyItCannot) {
+    const auto no_display = view_without_display({testing::source_file(kDump)});
+    EXPECT_EQ(no_display.status, 3);
+    EXPECT_THAT(no_display.err, HasSubstr("--screenshot"));
+    EXPECT_EQ(std::ranges::count(no_display.err, '\n'), 1);
+
+    const TemporaryFolder folder;
+    write_file(folder / "bad.glens", "no trace");
+    write_file(folder / "out.png", "earlier");
+    for (const auto& output : {folder / "out.png", folder / "bad.glens"})
+        EXPECT_EQ(view_without_display({folder / "bad.glens", "--screenshot", output}).status, 2);
+    EXPECT_EQ(view_without_display(
+                  {testing::source_file(kDump), "--finding", "1", "--screenshot", folder / "out.png"})
+                  .status,
+              2);
+    EXPECT_EQ(read_file(folder / "out.png"), "earlier");
+    EXPECT_EQ(read_file(folder / "bad.glens"), "no trace");
+}
+
+}  // namespace
+}  // namespace graphlens::viewer
