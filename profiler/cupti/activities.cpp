@@ -2,6 +2,9 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <mutex>
+#include <set>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -14,6 +17,23 @@ namespace {
 std::atomic<Tracing> in_force;
 std::atomic<Correlate> correlation_of{nullptr};
 
+/// A graph's later launches overwrite timestamps of the last one that had its nodes timed.
+struct Overwritten {
+    std::mutex mutex;
+    std::unordered_map<uint64_t, uint32_t> last_traced;  ///< By executable graph.
+    std::set<uint32_t> launches;
+};
+
+Overwritten& overwritten() {
+    static auto& state = *new Overwritten;
+    return state;
+}
+
+bool is_overwritten(uint32_t correlation) {
+    const std::scoped_lock lock(overwritten().mutex);
+    return overwritten().launches.contains(correlation);
+}
+
 struct TimingColumns {
     std::vector<uint32_t> correlation;
     std::vector<uint64_t> timing_id;
@@ -25,7 +45,9 @@ struct TimingColumns {
     void add(const CUpti_Activity* record) {
         const auto& activity = *reinterpret_cast<const Activity*>(record);
         const std::optional<uint32_t> call = correlation_of.load()(activity.correlationId);
-        if (!call || activity.start == 0 || activity.end < activity.start) return;
+        if (!call || activity.start == 0 || activity.end < activity.start ||
+            is_overwritten(activity.correlationId))
+            return;
         uint64_t id = format::kWholeLaunch;
         if constexpr (requires { activity.graphNodeId; }) id = activity.graphNodeId;
         correlation.push_back(*call);
@@ -91,6 +113,11 @@ CUptiResult switch_to(Tracing tracing) {
 std::string start_activities(Tracing tracing, Correlate correlate) {
     correlation_of = correlate;
     in_force = Tracing{};
+    {
+        const std::scoped_lock lock(overwritten().mutex);
+        overwritten().last_traced.clear();
+        overwritten().launches.clear();
+    }
     CUptiResult result =
         cupti.cuptiActivityRegisterTimestampCallback([] { return static_cast<uint64_t>(format::now()); });
     if (result == CUPTI_SUCCESS)
@@ -102,6 +129,23 @@ std::string start_activities(Tracing tracing, Correlate correlate) {
 Tracing current_tracing() { return in_force; }
 
 void set_tracing(Tracing tracing) { switch_to(tracing); }
+
+void note_launch(uint64_t executable, uint32_t correlation) {
+    constexpr size_t kMostRemembered = 1U << 14U;
+    Overwritten& state = overwritten();
+    const std::scoped_lock lock(state.mutex);
+    if (current_tracing().times_nodes()) {
+        state.last_traced[executable] = correlation;
+    } else if (const auto last = state.last_traced.extract(executable)) {
+        state.launches.insert(last.mapped());
+        if (state.launches.size() > kMostRemembered) state.launches.erase(state.launches.begin());
+    }
+}
+
+void note_destruction(uint64_t executable) {
+    const std::scoped_lock lock(overwritten().mutex);
+    overwritten().last_traced.erase(executable);
+}
 
 void flush_timings(bool all) { cupti.cuptiActivityFlushAll(all ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0); }
 

@@ -17,8 +17,13 @@ std::string start_activities(Tracing tracing, Correlate correlate);
 
 Tracing current_tracing();
 
-/// One thread at a time.
+/// One thread at a time. CUPTI crashes if it is to time a launch as a whole, and was not set to when the
+/// graph was instantiated.
 void set_tracing(Tracing tracing);
+
+/// Call it for each launch, with CUPTI's id of the call.
+void note_launch(uint64_t executable, uint32_t correlation);
+void note_destruction(uint64_t executable);
 
 /// Records the timings of finished work. With `all`, those of unfinished work are lost.
 void flush_timings(bool all);

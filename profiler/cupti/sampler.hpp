@@ -18,8 +18,9 @@ struct Tracing {
 /// of them at growing distances. Eager work is timed in stretches.
 class Sampler {
 public:
-    static constexpr uint64_t kFirstBurst = 8;
-    static constexpr uint64_t kBurst = 4;
+    // The timings of the last launch of a burst are lost if another launch follows.
+    static constexpr uint64_t kFirstBurst = 9;
+    static constexpr uint64_t kBurst = 5;
     static constexpr uint64_t kFirstPause = 256;
     static constexpr uint64_t kLongestPause = 4096;
     static constexpr uint64_t kFirstStretch = 4000;

@@ -101,14 +101,24 @@ void enter_timing(const ApiEvent& event) {
     if (role == Role::graph_destruction) {
         const std::scoped_lock lock(timing().sampling);
         timing().sampler.forget(executable_of(event));
+        note_destruction(executable_of(event));
     }
     if (!is_gated(role) || gated_calls++ > 0) return;
-    if (const Tracing wanted = choose_tracing(event); wanted != current_tracing())
-        timing().gate.alone([&] { set_tracing(wanted); }, role == Role::graph_set_up);
-    timing().gate.enter();
+    const Tracing wanted = choose_tracing(event);
+    // Only set-up must have its way, and another thread may undo that until it is inside.
+    const bool insists = role == Role::graph_set_up;
+    for (bool settled = false; !settled;) {
+        if (wanted != current_tracing())
+            timing().gate.alone([&] { set_tracing(wanted); }, insists && !current_tracing().launches);
+        timing().gate.enter();
+        settled = !insists || current_tracing().launches;
+        if (!settled) timing().gate.leave();
+    }
+
     if (role == Role::graph_launch) {
         const std::scoped_lock lock(timing().sampling);
         timing().sampler.launched(executable_of(event), current_tracing());
+        note_launch(executable_of(event), event.correlation);
     }
 }
 

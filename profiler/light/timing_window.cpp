@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <mutex>
 #include <unordered_map>
-#include <utility>
 
 #include "profiler/cuda/captures.hpp"
 #include "profiler/cupti/activities.hpp"
@@ -17,6 +16,7 @@ namespace graphlens::profiler {
 namespace {
 
 constexpr uint64_t kLaunchesOnRequest = 100;
+constexpr uint64_t kLaunchesOfGrace = 16;
 
 struct Window {
     Gate gate;
@@ -38,10 +38,13 @@ thread_local uint32_t timed_launch = 0;
 
 void on_launch(void* /*user*/, CUpti_CallbackDomain /*domain*/, CUpti_CallbackId /*id*/,
                const void* data) noexcept {
-    if (data == nullptr || timed_launch == 0) return;
-    const std::scoped_lock lock(window().correlating);
-    window().correlations[static_cast<const CUpti_CallbackData*>(data)->correlationId] =
-        std::exchange(timed_launch, 0);
+    const auto* call = static_cast<const CUpti_CallbackData*>(data);
+    if (call == nullptr || call->callbackSite != CUPTI_API_ENTER || call->functionParams == nullptr) return;
+    ThreadRecorder::observe([&](ThreadRecorder& /*thread*/) {
+        note_launch(*static_cast<const uint64_t*>(call->functionParams), call->correlationId);
+        const std::scoped_lock lock(window().correlating);
+        if (timed_launch != 0) window().correlations[call->correlationId] = timed_launch;
+    });
 }
 
 std::optional<uint32_t> correlate(uint32_t id) {
@@ -94,9 +97,11 @@ void before_launch(ThreadRecorder& thread, uint32_t correlation) {
     const bool timed = launch <= window().last_timed;
     if (timed && window().subscriber == nullptr && !any_capture_is_valid()) attach(thread);
     timed_launch = timed ? correlation : 0;
-    if (window().subscriber != nullptr && timed != current_tracing().work)
+    // Switching off costs each graph its last timings, so it waits for a chance to detach instead.
+    const Tracing wanted{.work = launch <= window().last_timed + kLaunchesOfGrace};
+    if (window().subscriber != nullptr && wanted != current_tracing())
         window().gate.alone([&] {
-            if (window().subscriber != nullptr) set_tracing({.work = timed});
+            if (window().subscriber != nullptr) set_tracing(wanted);
         });
 }
 

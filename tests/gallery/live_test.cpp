@@ -1,5 +1,5 @@
-// Records each gallery program afresh and checks its findings. When GRAPHLENS_KEEP_RECORDINGS names a folder,
-// the recordings and the programs' output stay there, laid out like sample_models/recordings.
+// Records each gallery program afresh, in both modes, and checks its findings. When GRAPHLENS_KEEP_RECORDINGS
+// names a folder, the recordings and the programs' output stay there, laid out like sample_models/recordings.
 #include <cstdlib>
 #include <optional>
 #include <sstream>
@@ -68,7 +68,16 @@ TEST_P(GalleryLive, GivesTheExpectedFindings) {
     write_file(fs::path(recording).replace_extension(".log"), transcript(recorded));
     if (recorded.status == kSkipped) GTEST_SKIP() << recorded.out;
     EXPECT_NE(recorded.status, kTimedOut);
-    EXPECT_TRUE(meets_expectations(program, recording));
+    EXPECT_TRUE(meets_expectations(program, recording)) << transcript(recorded);
+
+    const fs::path light_recording = folder / "light" / program.recording();
+    fs::create_directories(light_recording.parent_path());
+    const CommandResult light = run_program(
+        program, {install_prefix() / "bin/graphlens", "record", "--light", "-o", light_recording, "--"});
+    EXPECT_EQ(light.status, recorded.status) << transcript(light);
+    if (!program.is_beyond_light_mode()) {
+        EXPECT_TRUE(meets_expectations(program, light_recording)) << "in light mode: " << transcript(light);
+    }
 
     if (program.is_correct()) {
         const CommandResult alone = run_program(program, {});
@@ -76,8 +85,8 @@ TEST_P(GalleryLive, GivesTheExpectedFindings) {
         EXPECT_NE(alone.out, "");
         EXPECT_EQ(recorded.status, alone.status);
         EXPECT_EQ(recorded.out, alone.out);
+        EXPECT_EQ(light.out, alone.out);
     }
-    if (HasFailure()) ADD_FAILURE() << "under the recorder: " << transcript(recorded);
 }
 
 INSTANTIATE_TEST_SUITE_P(, GalleryLive, ::testing::ValuesIn(gallery_programs()),

@@ -21,6 +21,8 @@ struct Program {
     bool is_look_alike() const { return file.starts_with("ok_"); }
     /// Whether it ends with status 0 and prints the same on every run.
     bool is_correct() const { return is_look_alike() || folder == "correct"; }
+    /// Whether its source says that light mode cannot see its fault.
+    bool is_beyond_light_mode() const { return text().find("Light mode cannot see") != std::string::npos; }
     /// A name that GoogleTest accepts: "freed_address_input_rebound_py".
     std::string test_name() const;
 };

@@ -1,0 +1,114 @@
+// However a program ends, it behaves as it does alone, and its trace holds what it did until then.
+#include <gmock/gmock.h>
+
+#include "tests/profiler/recorded.hpp"
+
+namespace graphlens::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+const std::vector<Strings> kModes = {{}, {"--light"}, {"--every-node"}};
+
+using Ending = ::testing::TestWithParam<const char*>;
+
+TEST_P(Ending, IsTheSameAsWithoutTheRecorder) {
+    SKIP_WITHOUT_GPU();
+    const Strings command = test_program({"ending", GetParam()});
+    const CommandResult alone = run_command(command);
+    ASSERT_THAT(alone.out, HasSubstr("digest"));
+    for (const Strings& mode : kModes) {
+        SCOPED_TRACE(::testing::PrintToString(mode));
+        const Recorded recorded(mode, command);
+        EXPECT_EQ(recorded.result.status, alone.status);
+        EXPECT_EQ(recorded.result.out, alone.out);
+        EXPECT_EQ(recorded.result.err, alone.err);
+        EXPECT_EQ(recorded.trace.exit_status, alone.status);
+        EXPECT_THAT(fault_ids(recorded.trace), Contains("freed-address"));
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Ending,
+                         ::testing::Values("return", "kill", "segfault", "abort", "_exit", "interrupt",
+                                           "fork", "fork_uses_cuda", "exec", "sticky_error", "reset"),
+                         [](const auto& test) { return std::string(test.param); });
+
+TEST(Safety, ThirtyTwoThreadsCaptureAtOnce) {
+    SKIP_WITHOUT_GPU();
+    const CommandResult alone = run_command(test_program({"many_threads"}));
+    for (const Strings& mode : kModes) {
+        SCOPED_TRACE(::testing::PrintToString(mode));
+        const Recorded recorded(mode, test_program({"many_threads"}));
+        EXPECT_EQ(recorded.result.status, 0) << recorded.result.err;
+        EXPECT_EQ(recorded.result.out, alone.out);
+        EXPECT_THAT(fault_ids(recorded.trace), IsEmpty());
+        EXPECT_EQ(recorded.trace.nodes.size(), 32 * 5 * 10);
+        EXPECT_EQ(recorded.trace.launches.size(), 32 * 5 * 20);
+    }
+}
+
+TEST(Safety, AFullDiskLeavesTheProgramAlone) {
+    SKIP_WITHOUT_GPU();
+    const CommandResult result =
+        run_graphlens({"record", "-o", "/dev/full", "--", test_program({"ending"})[0], "_exit"});
+    EXPECT_EQ(result.status, 7);
+    EXPECT_THAT(result.out, HasSubstr("digest"));
+    EXPECT_THAT(result.err, HasSubstr("No space left on device"));
+}
+
+TEST(Safety, AProgramThatAsksForCuptiIsToldOfLightMode) {
+    SKIP_WITHOUT_GPU();
+    const Recorded usual({}, test_program({"ending", "subscribe"}));
+    EXPECT_THAT(usual.result.err, HasSubstr("record with --light"));
+    const Recorded light({"--light"}, test_program({"ending", "subscribe"}));
+    EXPECT_THAT(light.result.out, HasSubstr("subscribed"));
+    EXPECT_THAT(fault_ids(light.trace), ElementsAre("freed-address"));
+}
+
+TEST(LongRun, KeepsFaultsFromBeforeAndAfterRotations) {
+    SKIP_WITHOUT_GPU();
+    const Recorded recorded({"--max-size", "1MB"}, test_program({"server"}));
+    EXPECT_EQ(recorded.result.out, "served\n");
+    EXPECT_THAT(fault_ids(recorded.trace), ElementsAre("illegal-call", "freed-address"));
+    EXPECT_THAT(gap_messages(recorded.trace), Contains(HasSubstr("deleted")));
+    EXPECT_FALSE(std::filesystem::exists(recorded.folder / "trace.part1.glens"));
+    uint64_t bytes = 0;
+    for (const auto& part : std::filesystem::directory_iterator(recorded.folder.path()))
+        bytes += part.file_size();
+    EXPECT_LE(bytes, 1'000'000);
+}
+
+/// Runs the server under `graphlens record`, with `meanwhile` as a shell command. There, $record is the
+/// process, and `wait_for TEXT` waits until the report of the growing trace has that text.
+CommandResult serve(const TemporaryFolder& folder, const std::string& option, const std::string& meanwhile) {
+    const std::string script = R"(cd "$1"; graphlens=$2; touch serving
+        "$graphlens" record $4 -o trace.glens -- "$3" serving & record=$!
+        wait_for() { for try in $(seq 200); do "$graphlens" report trace.glens --format json 2>&1 | grep -q "$1" && return; sleep 0.1; done; exit 9; }
+        wait_for '"launches": [1-9]'; )" +
+                               meanwhile;
+    return run_command({"sh", "-c", script, "sh", folder.path(), install_prefix() / "bin/graphlens",
+                        test_program({"server"})[0], option});
+}
+
+TEST(LongRun, ARequestedStopIsNoFailure) {
+    SKIP_WITHOUT_GPU();
+    const TemporaryFolder folder;
+    EXPECT_EQ(serve(folder, "", "wait_for median_ns; kill $record; wait $record").status, 143);
+    const core::Trace trace = core::load_trace(folder / "trace.glens");
+    EXPECT_TRUE(trace.stopped_on_request);
+    EXPECT_THAT(gap_messages(trace), IsEmpty());
+}
+
+TEST(LongRun, ASignalAsksLightModeForTimings) {
+    SKIP_WITHOUT_GPU();
+    const TemporaryFolder folder;
+    EXPECT_EQ(serve(folder, "--light", "kill -PROF $record; sleep 2; rm serving; wait $record").out,
+              "served\n");
+    EXPECT_EQ(core::load_trace(folder / "trace.glens").timings.size(), 100 * 5);
+}
+
+}  // namespace
+}  // namespace graphlens::testing
