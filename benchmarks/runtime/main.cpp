@@ -1,9 +1,10 @@
 // Usage: runtime_benchmark MODE [MODEL [FLAG VALUE]...], with the flags of `graphlens run` ("" for a switch).
 //   latency MODEL    times loading and running it, and prints JSON
-//   warm MODEL       runs it once, which fills the caches
+//   load MODEL       times only the loading and the first run, which fill the caches
 //   steps MODEL      times --iterations runs, reading the first output back after each
 //   floor MODEL      prints the work that its plan cannot avoid, as JSON
 //   segments         times a chain of 1,000 kernels, cut into more and more graphs
+//   node             prints the microseconds that one more kernel adds to such a chain
 //   host             times the call of run() against a bare graph launch
 
 #include <fmt/format.h>
@@ -65,7 +66,10 @@ void time_model(const std::string& mode, const Request& request) {
         model.emplace(std::move(job.definition), request.options);
         outputs = model->run(views_of(job.inputs));
     });
-    if (mode == "warm") return;
+    if (mode == "load") {
+        std::cout << nlohmann::json{{"load_seconds", load / 1e6}} << '\n';
+        return;
+    }
 
     DeviceBuffers buffers(job.inputs, outputs);
     const double time = median_time([&] {
@@ -81,7 +85,7 @@ void time_model(const std::string& mode, const Request& request) {
         write_file(request.output_folder / fmt::format("output_{}.npy", i), format_npy(outputs[i]));
     std::cout << nlohmann::json{{"microseconds", time},
                                 {"load_seconds", load / 1e6},
-                                {"compiled_kernels", model->statistics().compiled_kernels},
+
                                 {"peak_bytes", peak_device_bytes()}}
               << '\n';
 }
@@ -127,6 +131,14 @@ void time_segments() {
     }
 }
 
+void time_node() {
+    constexpr int kKernels = 1000;
+    const std::vector<Tensor> values{seeded_tensor({DataType::f32, {1}}, 0)};
+    DeviceBuffers buffers(values, values);
+    const Model model(chain_of(kKernels), {.fuse = false});
+    std::cout << median_time([&] { buffers.run(model); }) / kKernels << '\n';
+}
+
 void time_host() {
     const std::vector<Tensor> values{seeded_tensor({DataType::f32, {1024}}, 0)};
     const Model model(chain_of(50), {.fuse = false});
@@ -155,14 +167,16 @@ void run(const std::vector<std::string>& words) {
     if (mode != "floor") check(cudaFree(nullptr), "starting CUDA");
     if (mode == "segments") {
         time_segments();
+    } else if (mode == "node") {
+        time_node();
     } else if (mode == "host") {
         time_host();
     } else if (mode == "floor") {
         print_floor(request());
-    } else if (mode == "latency" || mode == "warm" || mode == "steps") {
+    } else if (mode == "latency" || mode == "load" || mode == "steps") {
         time_model(mode, request());
     } else {
-        throw InputError("the mode is one of latency, warm, steps, floor, segments and host");
+        throw InputError("the mode is one of latency, load, steps, floor, segments, node and host");
     }
 }
 

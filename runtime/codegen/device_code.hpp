@@ -12,7 +12,7 @@ namespace graphlens::runtime::device_code {
 inline constexpr std::string_view kOverlap = R"(
 __device__ __forceinline__ void await_inputs() {
 #if __CUDA_ARCH__ >= 900
-#ifdef GL_EARLY
+#if defined(GL_EARLY) && !defined(GL_HEAVY)
     asm volatile("griddepcontrol.launch_dependents;\ngriddepcontrol.wait;" ::: "memory");
 #else
     asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");

@@ -95,9 +95,15 @@ DataType operation_type(const Expr& expr) {
     return divides && std::ranges::all_of(expr->operands, is_natural) ? DataType::u32 : DataType::i32;
 }
 
-std::string expression(const LoopNest& nest, size_t which, int64_t position) {
+std::string expression(const LoopNest& nest, size_t which, int64_t position, bool approximates_softmax) {
     const auto& [expr, operands, loop] = nest.instructions[which];
     const auto operand = [&, &list = operands](size_t i) { return result_name(nest, list[i], position); };
+    if (approximates_softmax && expr->type == DataType::f32) {
+        if (expr->op == Op::function && expr->function->name == "exp")
+            return fmt::format("__expf({})", operand(0));
+        if (expr->op == Op::divide && expr->operands[1]->op == Op::reduce)
+            return fmt::format("__fdividef({}, {})", operand(0), operand(1));
+    }
     switch (expr->op) {
         case Op::literal: return literal_text(expr->number, expr->type);
         case Op::variable: return std::to_string(position);
@@ -134,6 +140,10 @@ std::string result_name(const LoopNest& nest, size_t instruction, int64_t positi
 }
 
 std::string result_as_vector(const LoopNest& nest, size_t instruction, DataType storage, int64_t width) {
+    const Expr& expr = nest.expr(instruction);
+    if (expr->op == Op::fetch && expr->source->format.storage == storage &&
+        nest.width(instruction) == width && storage != DataType::boolean)
+        return fmt::format("fetched{}", instruction);
     return vector_of(storage, width,
                      [&](int64_t position) { return result_name(nest, instruction, position); });
 }
@@ -151,10 +161,9 @@ std::string Printer::fetch_text(const LoopNest& nest, size_t which) {
     const int64_t width = nest.width(which);
     if (width > 1 && !on_chip.contains(source) && is_contiguous(nest.expr(offset), nest.position))
         return fmt::format("load_vector<{}>({} + {})", width, name, result_name(nest, offset));
-    // Arrays on chip hold sums as they were accumulated.
-    return vector_of(
-        on_chip.contains(source) ? DataType::f32 : source->format.storage, width,
-        [&](int64_t position) { return fmt::format("{}[{}]", name, result_name(nest, offset, position)); });
+    return vector_of(source->format.storage, width, [&](int64_t position) {
+        return fmt::format("{}[{}]", name, result_name(nest, offset, position));
+    });
 }
 
 void Printer::print_body(const LoopNest& nest, size_t loop, const std::map<size_t, std::string>& given) {
@@ -167,7 +176,7 @@ void Printer::print_body(const LoopNest& nest, size_t loop, const std::map<size_
         const DataType type = register_type(expr);
         for (int64_t position = 0; position < nest.width(which); ++position)
             line("const {} {} = {};", type_name(type), result_name(nest, which, position),
-                 as(type, expression(nest, which, position)));
+                 as(type, expression(nest, which, position, approximates_softmax)));
     }
 }
 
@@ -252,7 +261,10 @@ void Printer::print_point(const LoopNest& nest, const std::map<size_t, std::stri
 KernelSource Printer::finish(KernelSource launch, const ValueInfo& output,
                              const std::vector<const Node*>& origins) {
     const std::string body =
-        std::exchange(text_, std::string(device_code::kOverlap).append(device_code::kPrelude) + launch.text);
+        std::exchange(text_, std::string(launch.shared_bytes > 0 ? "#define GL_HEAVY\n" : "")
+                                     .append(device_code::kOverlap)
+                                     .append(device_code::kPrelude) +
+                                 launch.text);
     line("namespace graphlens {{\n__global__ void __launch_bounds__({}) {} {}(", launch.threads, attributes,
          kernel_name(origins));
     // A restricted input might be loaded before await_inputs().

@@ -157,7 +157,9 @@ void print_weighing(Printer& printer, const Kernel& weights, const Value& scores
     nest.lanes = kWarp;
     printer.on_chip[scores] = "scores";
     printer.line("const auto weigh = [&](int row, unsigned lane, const float* scores, auto* weights) {{");
+    printer.approximates_softmax = true;
     printer.print_row(nest, "weights");
+    printer.approximates_softmax = false;
     printer.line("}};");
 }
 

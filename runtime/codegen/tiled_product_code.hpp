@@ -88,6 +88,7 @@ INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate loca
         offsets[i / 2][i % 2] = offset_of(i / 2, i % 2);
         if (kIsPadded) settle(offsets[i / 2][i % 2]);
     }
+    if (kSplits > 1) asm volatile("barrier.cluster.wait;" ::: "memory");
     await_inputs();
     uint4 rows[kAhead][2];
     UNROLL for (int i = 0; i < 2 * kAhead; ++i) rows[i / 2][i % 2] = load(offsets[i / 2][i % 2]);
@@ -104,7 +105,6 @@ INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate loca
     decltype(gather(0, 0)) gathered[kEach];
     const auto gather_all = [&] { for_each_own([&](int i, int row, int column, unsigned) { gathered[i] = gather(row, column); }); };
     if (kChunks == kAhead) gather_all();
-    if (kSplits > 1) asm volatile("barrier.cluster.wait;" ::: "memory");
     weights_arrival.wait();
 
     // A descriptor's fields count 16 bytes: the address, the step along k, and the step to the next 8 columns.
@@ -133,22 +133,13 @@ INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate loca
         UNROLL for (int tile = 0; tile < kTiles; ++tile) {
             const float2 pair{sums[4 * tile + 2 * half], sums[4 * tile + 2 * half + 1]};
             if (kSplits == 1) *reinterpret_cast<float2*>(place + tile * kTileStride) = pair;
-#ifdef GL_BARRIER
-            else asm volatile("st.shared::cluster.v2.f32 [%0], {%1, %2};"
-                              :: "r"(in_block(row / kShare, place) + tile * kTileStride * 4), "f"(pair.x), "f"(pair.y) : "memory");
-#else
             else asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.f32 [%0], {%1, %2}, [%3];"
                               :: "r"(in_block(row / kShare, place) + tile * kTileStride * 4), "f"(pair.x), "f"(pair.y),
                                  "r"(in_block(row / kShare, &sums_arrival)) : "memory");
-#endif
         }
     }
     if (kSplits == 1) __syncthreads();
-#ifdef GL_BARRIER
-    else asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
-#else
     else sums_arrival.wait();
-#endif
     for_each_own([&](int i, int row, int column, unsigned place) {
         finish(row, column, gathered[i], total<kWidth, kParts>(inbox + place, kTiles * kTileStride));
     });

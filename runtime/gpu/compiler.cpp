@@ -13,9 +13,7 @@ std::string compile_cuda(const std::string& source, int architecture) {
         fmt::format("--gpu-architecture=sm_{}{}", architecture, architecture == 90 ? "a" : "");
     const std::array options{target.c_str(), "--std=c++17", "--disable-warnings",
                              "--device-as-default-execution-space",
-                             getenv("GL_EARLY")     ? "-DGL_EARLY"
-                             : getenv("GL_BARRIER") ? "-DGL_BARRIER"
-                                                    : "-DGL_LATE"};
+                             getenv("GL_EARLY") ? "-DGL_EARLY" : "-DGL_LATE"};
     nvrtcProgram program = nullptr;
     nvrtcResult status = nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
     if (status == NVRTC_SUCCESS) status = nvrtcCompileProgram(program, options.size(), options.data());
@@ -42,10 +40,7 @@ std::string compiler_identity(int architecture) {
     int major = 0;
     int minor = 0;
     nvrtcVersion(&major, &minor);
-    return fmt::format("graphlens {} NVRTC {}.{} sm_{}",
-                       getenv("GL_EARLY")     ? "early"
-                       : getenv("GL_BARRIER") ? "barrier"
-                                              : GRAPHLENS_VERSION,
+    return fmt::format("graphlens {} NVRTC {}.{} sm_{}", getenv("GL_EARLY") ? "early" : GRAPHLENS_VERSION,
                        major, minor, architecture);
 }
 

@@ -80,8 +80,9 @@ Executor::StageRun Context::run(Digest key, const std::function<Stage()>& plan, 
     Binding inward{std::vector<void*>(inputs.size()), run_.allocations};
     std::ranges::transform(inputs, inward.addresses.begin(),
                            [](const Buffer& input) { return input.view.data; });
-    loaded->program().bind(
-        inward, stage.delivers_outputs() ? Binding{place_outputs(stage), run_.allocations} : Binding());
+    loaded->program().bind(inward, stage.delivers_outputs() ? Binding{place_outputs(stage), run_.allocations,
+                                                                      run_.host_outputs.empty()}
+                                                            : Binding());
     if (run_.capturing) {
         loaded->join_capture(stream_);
     } else {
@@ -120,8 +121,7 @@ void Context::run_model(const std::vector<TensorView>& inputs, const OutputPlace
         throw;
     }
     in_flight_on_ = run_.uses_host_memory ? std::nullopt : identity;
-    if (in_flight_on_ && !getenv("GL_NOEVENT"))
-        check(cudaEventRecord(finished_.get(), stream), "marking the end of a run");
+    if (in_flight_on_) check(cudaEventRecord(finished_.get(), stream), "marking the end of a run");
     if (run_.uses_host_memory) wait_for(stream);
     for (const auto& [destination, staged] : run_.host_outputs)
         std::memcpy(destination, staged.view.data, staged.view.type.bytes());

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "core/support/text.hpp"
+#include "runtime/gpu/autotuning.hpp"
 #include "runtime/gpu/cudnn_graph.hpp"
 
 namespace graphlens::runtime {
@@ -13,24 +14,6 @@ using Engine = CudnnGraph::Engine;
 using Note = CudnnGraph::Note;
 
 constexpr size_t kMostTimedEngines = 12;
-
-/// In microseconds.
-double median_time(const LibraryLaunch& candidate, cudaStream_t stream) {
-    const DeviceMemory workspace = allocate_on_device(candidate.workspace_bytes);
-    const OwnedEvent start = make_event(cudaEventDefault);
-    const OwnedEvent end = make_event(cudaEventDefault);
-    candidate.launch(stream, workspace.get());
-    std::array<float, 9> milliseconds{};
-    for (float& time : milliseconds) {
-        check(cudaEventRecord(start.get(), stream), "timing an engine");
-        candidate.launch(stream, workspace.get());
-        check(cudaEventRecord(end.get(), stream), "timing an engine");
-        wait_for(stream);
-        check(cudaEventElapsedTime(&time, start.get(), end.get()), "timing an engine");
-    }
-    std::ranges::sort(milliseconds);
-    return 1000.0 * milliseconds[milliseconds.size() / 2];
-}
 
 /// Chooses an engine for one graph. Its verdict is text, so that it can be cached: a line with the chosen
 /// engine and its two traits, which is empty if there is none, then a line for each that was rejected.
@@ -152,11 +135,10 @@ std::optional<LibraryLaunch> ConvolutionLibrary::prepare(const Convolution& conv
         }
         Selection selection(shared_, graph, convolution, request.epilogue != nullptr);
         const std::string key = selection.cache_key();
-        std::istringstream verdict(*shared_.engine_choices.get(key, [&] {
-            std::optional<std::string> text = shared_.disk.find(key);
-            choice.from_cache = text.has_value();
-            if (!text) shared_.disk.store(key, text.emplace(selection.decide(stream_)));
-            return std::make_shared<std::string>(*text);
+        choice.from_cache = true;
+        std::istringstream verdict(shared_.engine_choice(key, [&] {
+            choice.from_cache = false;
+            return selection.decide(stream_);
         }));
         std::string chosen;
         std::getline(verdict, chosen);

@@ -22,12 +22,14 @@ struct LibraryRequest {
 /// cuBLASLt for one execution context.
 class MatrixLibrary {
 public:
-    explicit MatrixLibrary(Precision precision);
+    /// Autotuning runs on `stream`.
+    MatrixLibrary(SharedState& shared, cudaStream_t stream);
     /// Nothing when it has no algorithm for the request.
     std::optional<LibraryLaunch> prepare(const MatrixProduct& product, const LibraryRequest& request) const;
 
 private:
-    Precision precision_;
+    SharedState& shared_;
+    cudaStream_t stream_;
     std::shared_ptr<void> handle_;
 };
 

@@ -92,10 +92,7 @@ void LoadedStage::launch_all(cudaStream_t stream) {
             program_->submit(step, segment.end, {stream});
             continue;
         }
-        if (TransferKernels* first = program_->transfer_at(segment.begin)) first->patch(executable.get());
-        if (TransferKernels* last = program_->transfer_at(segment.end - 1);
-            last != nullptr && segment.end - segment.begin > 1)
-            last->patch(executable.get());
+        program_->patch(segment, executable.get());
         check(cudaGraphLaunch(executable.get(), stream), "launching a graph");
         ++workshop_.shared.graph_launches;
     }

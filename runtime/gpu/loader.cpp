@@ -7,12 +7,21 @@
 
 namespace graphlens::runtime {
 
-void KernelLaunch::operator()(cudaStream_t stream) const {
-    KernelLaunch copy = *this;
-    std::vector<void*> arguments;
-    for (void*& address : copy.addresses) arguments.push_back(static_cast<void*>(&address));
-    arguments.insert(arguments.end(), {static_cast<void*>(&copy.upcoming.address), &copy.upcoming.bytes});
-    (*this)(stream, arguments.data());
+std::vector<void*> KernelLaunch::arguments() const {
+    std::vector<void*> pointers;
+    const auto add = [&](const void* member) { pointers.push_back(const_cast<void*>(member)); };
+    for (void* const& address : addresses) add(&address);
+    add(&upcoming.address);
+    add(&upcoming.bytes);
+    return pointers;
+}
+
+void KernelLaunch::operator()(cudaStream_t stream) const { (*this)(stream, arguments().data()); }
+
+void KernelLaunch::patch(cudaGraphExec_t executable, cudaGraphNode_t node, void** arguments) const {
+    const cudaKernelNodeParams parameters{kernel->function, blocks,    threads,
+                                          shared_bytes,     arguments, nullptr};
+    check(cudaGraphExecKernelNodeSetParams(executable, node, &parameters), "binding buffers to the graph");
 }
 
 void KernelLaunch::operator()(cudaStream_t stream, void** arguments) const {

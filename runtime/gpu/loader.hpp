@@ -21,9 +21,13 @@ struct KernelLaunch {
     std::vector<void*> addresses;
     Upcoming upcoming;
 
+    /// Pointers to the members that are its arguments.
+    std::vector<void*> arguments() const;
     void operator()(cudaStream_t stream) const;
     /// With other arguments than `addresses`.
     void operator()(cudaStream_t stream, void** arguments) const;
+    /// Gives other arguments to the node that was captured from it.
+    void patch(cudaGraphExec_t executable, cudaGraphNode_t node, void** arguments) const;
 };
 
 using AddressOf = std::function<void*(const Value&)>;

@@ -1,5 +1,8 @@
 #include <cublasLt.h>
 
+#include <algorithm>
+
+#include "runtime/gpu/autotuning.hpp"
 #include "runtime/gpu/libraries.hpp"
 
 namespace graphlens::runtime {
@@ -7,6 +10,8 @@ namespace {
 
 /// What NVIDIA recommends for Hopper. Only as much as an algorithm asks for is allocated.
 constexpr uint64_t kMostWorkspace = uint64_t{32} << 20U;
+
+constexpr int kMostTimedAlgorithms = 8;
 
 void check_blas(cublasStatus_t status, std::string_view action) {
     if (status != CUBLAS_STATUS_SUCCESS)
@@ -24,6 +29,7 @@ void set(Setter setter, Descriptor descriptor, Name name, T value) {
     check_blas(setter(descriptor, name, &value, sizeof(T)), "describing a matrix product");
 }
 
+using Algorithm = cublasLtMatmulHeuristicResult_t;
 using MatrixLayout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
 
 /// cuBLAS is column-major, so it sees each of our matrices transposed and computes B'A' = (AB)'.
@@ -78,7 +84,8 @@ struct Product {
         write_element(&beta, arithmetic_type(type), 0, {.real = epilogue.residual_scale});
     }
 
-    bool choose_algorithm(cublasLtHandle_t handle) {
+    /// Best first, by cuBLASLt's heuristics.
+    std::vector<Algorithm> algorithms(cublasLtHandle_t handle, int most) const {
         cublasLtMatmulPreference_t made = nullptr;
         check_blas(cublasLtMatmulPreferenceCreate(&made), "choosing a matrix algorithm");
         const Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy> preference(made);
@@ -87,13 +94,16 @@ struct Product {
         // Partial sums stay in the compute type.
         set(cublasLtMatmulPreferenceSetAttribute, made, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
             uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
+        std::vector<Algorithm> list(most);
         int found = 0;
-        return cublasLtMatmulAlgoGetHeuristic(handle, operation.get(), b.get(), a.get(), c.get(), c.get(),
-                                              made, 1, &chosen, &found) == CUBLAS_STATUS_SUCCESS &&
-               found > 0;
+        const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+            handle, operation.get(), b.get(), a.get(), c.get(), c.get(), made, most, list.data(), &found);
+        list.resize(status == CUBLAS_STATUS_SUCCESS ? found : 0);
+        return list;
     }
 
-    void launch(cublasLtHandle_t handle, cudaStream_t stream, void* workspace) const {
+    void launch(cublasLtHandle_t handle, const Algorithm& chosen, cudaStream_t stream,
+                void* workspace) const {
         check_blas(
             cublasLtMatmul(handle, operation.get(), &alpha, b_data, b.get(), a_data, a.get(), &beta, addend,
                            c.get(), output, c.get(), &chosen.algo, workspace, chosen.workspaceSize, stream),
@@ -111,12 +121,11 @@ struct Product {
     uint64_t alpha = 0;  ///< The bytes of a float or a double, as is beta.
     uint64_t beta = 0;
     Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> operation;
-    cublasLtMatmulHeuristicResult_t chosen{};
 };
 
 }  // namespace
 
-MatrixLibrary::MatrixLibrary(Precision precision) : precision_(precision) {
+MatrixLibrary::MatrixLibrary(SharedState& shared, cudaStream_t stream) : shared_(shared), stream_(stream) {
     static auto* const pool = new HandlePool;
     handle_ = pool->borrow([]() -> void* {
         cublasLtHandle_t handle = nullptr;
@@ -128,11 +137,31 @@ MatrixLibrary::MatrixLibrary(Precision precision) : precision_(precision) {
 std::optional<LibraryLaunch> MatrixLibrary::prepare(const MatrixProduct& product,
                                                     const LibraryRequest& request) const {
     auto* handle = static_cast<cublasLtHandle_t>(handle_.get());
-    const auto prepared = std::make_shared<Product>(product, request, precision_);
-    if (!prepared->choose_algorithm(handle)) return std::nullopt;
-    return LibraryLaunch{
-        [=](cudaStream_t stream, void* workspace) { prepared->launch(handle, stream, workspace); },
-        prepared->chosen.workspaceSize};
+    const Options& options = shared_.options();
+    const auto prepared = std::make_shared<const Product>(product, request, options.precision);
+    std::vector<LibraryLaunch> candidates;
+    for (const Algorithm& algorithm :
+         prepared->algorithms(handle, options.engines.autotune ? kMostTimedAlgorithms : 1)) {
+        candidates.push_back({[=](cudaStream_t stream, void* workspace) {
+                                  prepared->launch(handle, algorithm, stream, workspace);
+                              },
+                              algorithm.workspaceSize});
+    }
+    if (candidates.size() <= 1) return candidates.empty() ? std::nullopt : std::optional(candidates[0]);
+
+    const Epilogue epilogue = request.epilogue != nullptr ? *request.epilogue : Epilogue();
+    const std::string key =
+        fmt::format("graphlens {} on {} with cuBLASLt {}: {} {} {} {} {} {} {} {} {} {} {} {}",
+                    GRAPHLENS_VERSION, shared_.device_name, cublasLtGetVersion(), name_of(prepared->type),
+                    options.precision == Precision::tf32, product.batch, product.m, product.n, product.k,
+                    product.a_transposed, product.b_transposed, epilogue.bias != nullptr,
+                    epilogue.residual != nullptr, epilogue.relu, candidates.size());
+    return candidates.at(std::stoul(shared_.engine_choice(key, [&] {
+        std::vector<double> times(candidates.size());
+        std::ranges::transform(candidates, times.begin(),
+                               [&](const LibraryLaunch& each) { return median_time(each, stream_); });
+        return std::to_string(std::ranges::min_element(times) - times.begin());
+    })));
 }
 
 }  // namespace graphlens::runtime

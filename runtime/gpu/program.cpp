@@ -16,6 +16,10 @@ void record_choice(SharedState& shared, const EngineChoice& choice) {
     });
 }
 
+auto launching(const KernelLaunch& launch) {
+    return [launch](const Program::Target& target) { launch(target.stream); };
+}
+
 /// The largest constant that a step reads all of, if it is small enough to wait in the L2 cache.
 Value weights_of(const Step& step) {
     constexpr size_t kLeastBytes = 32U << 10U;
@@ -54,6 +58,7 @@ Program::Program(const Stage& stage, Workshop& workshop)
     arena_ = allocate_on_device(stage.arena.bytes);
     if (arena_) check(cudaMemsetAsync(arena_.get(), 0, stage.arena.bytes, stream), "clearing the arena");
     commands_ = prepare(stage.steps);
+    write_last_output_in_place();
     for (const Value& value : stage.exports) exports_.push_back(address_of(value));
     workspace_ = allocate_on_device(workspace_bytes_);
     loader_->finish(stream);
@@ -75,7 +80,8 @@ Program::Commands Program::prepare(const Block& block) {
     for (const Step& step : block) {
         Command command{&step, step.label()};
         if (const std::optional<KernelSource> source = generate_kernel(step))
-            command.action = prepare(*source, step.writes().back(), upcoming_weights(block, commands.size()));
+            command.action = launching(command.launch.emplace(
+                prepare(*source, step.writes().back(), upcoming_weights(block, commands.size()))));
         if (const auto* call = std::get_if<LibraryCall>(&step.action)) prepare(*call, command);
         if (const auto* call = std::get_if<CustomCall>(&step.action)) command.action = prepare(*call);
         if (const auto* conditional = std::get_if<Conditional>(&step.action))
@@ -92,16 +98,34 @@ Program::Commands Program::prepare(const Block& block) {
     return commands;
 }
 
-Program::Action Program::prepare(const KernelSource& source, const Value& output, const Value& upcoming) {
+KernelLaunch Program::prepare(const KernelSource& source, const Value& output, const Value& upcoming) {
     KernelLaunch launch = loader_->request_launch(source, address_of(output), addresses_);
     if (upcoming) launch.upcoming = {address_of(upcoming), upcoming->bytes()};
-    return [launch](const Target& target) { launch(target.stream); };
+    return launch;
+}
+
+void Program::write_last_output_in_place() {
+    constexpr size_t kLeastBytes = 1U << 20U;
+    if (commands_.size() < 2 || !commands_.back().transfer || workshop_.shared.options().verify) return;
+    Command& last = commands_[commands_.size() - 2];
+    if (!last.launch) return;
+    const Value written = last.step->writes().back();
+    const Values& outputs = std::get<Transfer>(commands_.back().step->action).values;
+    const auto is_written = [&](const Value& value) { return owner_of(value) == written; };
+    if (written->is_variable || written->bytes() < kLeastBytes ||
+        std::ranges::count_if(outputs, is_written) != 1)
+        return;
+    commands_.back().transfer->adopt(std::ranges::find_if(outputs, is_written) - outputs.begin(),
+                                     *last.launch);
+    last.action = [kernels = commands_.back().transfer](const Target& target) {
+        kernels->submit_producer(target.stream, target.capturing);
+    };
 }
 
 void Program::prepare(const LibraryCall& call, Command& command) {
     const Step& step = *command.step;
     const auto generated = [&](const Kernel& kernel) {
-        return prepare(generate_kernel(kernel, *kernel.output, step.origins), kernel.output);
+        return launching(prepare(generate_kernel(kernel, *kernel.output, step.origins), kernel.output));
     };
     const auto* convolution = std::get_if<Convolution>(&call.problem);
     EngineChoice choice{step.label()};
@@ -252,8 +276,16 @@ void Program::bind(const Binding& inputs, const Binding& outputs) const {
     if (commands_.empty()) return;
     // A stage's transfers are its first and last steps.
     for (const size_t step : {size_t{0}, commands_.size() - 1})
-        if (TransferKernels* kernels = transfer_at(step))
+        if (const auto& kernels = commands_[step].transfer)
             kernels->bind(std::get<Transfer>(stage_.steps[step].action).inward ? inputs : outputs);
+}
+
+void Program::patch(const Segment& segment, cudaGraphExec_t executable) const {
+    for (const size_t step : {segment.begin, segment.end - 1})
+        if (const auto& kernels = commands_[step].transfer) kernels->patch(executable);
+    const bool holds_producer = segment.begin + 2 <= commands_.size() && segment.end + 1 >= commands_.size();
+    if (const auto& kernels = commands_.back().transfer; kernels && holds_producer)
+        kernels->patch_producer(executable);
 }
 
 }  // namespace graphlens::runtime

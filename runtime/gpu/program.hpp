@@ -25,9 +25,10 @@ public:
     /// Captures each custom operator in the step's bodies by itself, and throws if one breaks that capture.
     /// The driver does not survive a broken capture into a body.
     void rehearse(size_t step) const;
-    /// Empty unless the step is a transfer.
-    TransferKernels* transfer_at(size_t step) const { return commands_[step].transfer.get(); }
+
     void bind(const Binding& inputs, const Binding& outputs) const;
+    /// Gives the graph that was captured from `segment` the addresses that are bound now.
+    void patch(const Segment& segment, cudaGraphExec_t executable) const;
     void* arena() const { return arena_.get(); }
     /// For each export, where it lies. Null for one that is an input which was not copied, or is empty.
     const std::vector<void*>& exports() const { return exports_; }
@@ -39,13 +40,15 @@ private:
         std::string label;
         Action action;
         std::shared_ptr<TransferKernels> transfer;
+        std::optional<KernelLaunch> launch;  ///< If the step is one kernel of our own.
         bool uses_workspace = false;
     };
     using Commands = std::vector<Command>;
 
     void* address_of(const Value& value);
     Commands prepare(const Block& block);
-    Action prepare(const KernelSource& source, const Value& output, const Value& upcoming = {});
+    KernelLaunch prepare(const KernelSource& source, const Value& output, const Value& upcoming = {});
+    void write_last_output_in_place();
     void prepare(const LibraryCall& call, Command& command);
     Action prepare(const CustomCall& call);
     Action prepare(const Conditional& conditional);

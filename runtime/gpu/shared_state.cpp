@@ -23,6 +23,14 @@ void SharedState::record(const std::function<void(Statistics&)>& change) {
     change(statistics_);
 }
 
+std::string SharedState::engine_choice(const std::string& key, const std::function<std::string()>& decide) {
+    return *engine_choices_.get(key, [&] {
+        std::optional<std::string> text = disk.find(key);
+        if (!text) disk.store(key, text.emplace(decide()));
+        return std::make_shared<std::string>(*text);
+    });
+}
+
 Statistics SharedState::statistics() {
     const std::scoped_lock lock(statistics_mutex_);
     statistics_.graph_launches = graph_launches;

@@ -24,6 +24,9 @@ struct SharedState {
     const Options& options() const { return planner.options(); }
     void record(const std::function<void(Statistics&)>& change);
     Statistics statistics();
+    /// What `decide` gave for that key, now or earlier, in this process or another. Use it under
+    /// exclude_captures().
+    std::string engine_choice(const std::string& key, const std::function<std::string()>& decide);
 
     Planner planner;
     const Errata errata;
@@ -36,13 +39,13 @@ struct SharedState {
     Recent<Digest, const Stage> stages;
     std::map<Digest, std::weak_ptr<CompiledKernel>> kernels;
     std::map<Digest, std::weak_ptr<DeviceMemory>> weights;
-    /// So that every context makes the same choice, with or without a cache on disk.
-    Recent<std::string, std::string> engine_choices{4096};
 
     std::atomic<uint64_t> graph_launches;
     std::atomic<uint64_t> host_waits;
 
 private:
+    /// So that every context makes the same choice, with or without a cache on disk.
+    Recent<std::string, std::string> engine_choices_{4096};
     std::mutex statistics_mutex_;
     Statistics statistics_;
 };

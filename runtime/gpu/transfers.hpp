@@ -10,6 +10,7 @@ struct Binding {
     std::vector<void*> addresses;
     /// Changes when an address belongs to a new allocation, so that a trace shows the graph taking that up.
     uint64_t allocations = 0;
+    bool is_on_device = false;  ///< All of them.
 
     bool operator==(const Binding&) const = default;
 };
@@ -19,6 +20,12 @@ struct Binding {
 class TransferKernels {
 public:
     TransferKernels(const Transfer& transfer, Loader& loader, const AddressOf& address_of);
+
+    /// Lets `producer`, which alone touches the transfer's value `which`, write it to the caller's buffer
+    /// itself whenever that is aligned device memory.
+    void adopt(size_t which, KernelLaunch producer);
+    void submit_producer(cudaStream_t stream, bool capturing);
+    void patch_producer(cudaGraphExec_t executable);
 
     void bind(const Binding& outside);
     /// In a capture, it notes the nodes.
@@ -33,10 +40,20 @@ private:
         cudaGraphNode_t node = nullptr;
     };
 
+    struct Producer {
+        size_t which = 0;
+        KernelLaunch launch;
+        cudaGraphNode_t node = nullptr;
+        bool needs_patch = false;
+    };
+
+    device_code::Copies::Copy& copy_of(size_t which);
+
     const Transfer& transfer_;
     std::shared_ptr<CompiledKernel> kernel_;
     bool overlaps_;
     std::vector<Batch> batches_;
+    std::optional<Producer> producer_;
     Binding bound_;
     bool needs_patch_ = false;
 };

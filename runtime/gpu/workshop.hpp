@@ -14,9 +14,7 @@ public:
         while (streams_.size() <= depth) streams_.push_back(make_stream());
         return streams_[depth].get();
     }
-    MatrixLibrary& matrices() {
-        return matrices_ ? *matrices_ : matrices_.emplace(shared.options().precision);
-    }
+    MatrixLibrary& matrices() { return matrices_ ? *matrices_ : matrices_.emplace(shared, stream()); }
     ConvolutionLibrary& convolutions() {
         return convolutions_ ? *convolutions_ : convolutions_.emplace(shared, stream());
     }

@@ -46,7 +46,7 @@ void Builder::emit(decltype(Step::action) action) {
 }
 
 Block Builder::nested(const std::function<void()>& build) {
-    Builder outer = std::exchange(*this, Builder(precision_));
+    Builder outer = std::exchange(*this, Builder(precision_, tiles_small_products_));
     origin_ = outer.origin_;
     copies_ = outer.copies_;
     try {

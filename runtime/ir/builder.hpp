@@ -15,7 +15,9 @@ using Values = std::vector<Value>;
 /// Appends steps to a block. Whatever depends only on constants becomes a constant instead.
 class Builder {
 public:
-    explicit Builder(Precision precision) : precision_(precision) {}
+    /// `tiles_small_products`: they will run as kernels of our own, which need no padding.
+    explicit Builder(Precision precision, bool tiles_small_products = false)
+        : precision_(precision), tiles_small_products_(tiles_small_products) {}
 
     /// The operator that the following steps belong to. Returns the previous one.
     const Node* attribute_to(const Node* origin) { return std::exchange(origin_, origin); }
@@ -34,6 +36,7 @@ public:
     /// What a library call stores values of `type` as.
     DataType library_storage(DataType type) const;
     Precision precision() const { return precision_; }
+    bool tiles_small_products() const { return tiles_small_products_; }
 
     static Value variable(const TensorType& type);
     Value variable(const Value& initial);
@@ -60,6 +63,7 @@ private:
     Value define(const Value& output, const Formula& element);
 
     Precision precision_;
+    bool tiles_small_products_;
     const Node* origin_ = nullptr;
     Block block_;
     std::map<std::pair<Value, Format>, Value> copies_;

@@ -22,6 +22,8 @@ Value with_rearranged_weights(Builder& build, const Value& a, const Value& b, bo
     if (!b_transposed) return matrix_product(build, a, transposed(build, b, {1, 0}), false, true);
     const int64_t columns = b->shape[0];
     if (size_of(build.library_storage(b->type)) != 2 || columns < kManyColumns || columns % 8 == 0) return {};
+    if (build.tiles_small_products() && a->size() <= Tiling::kRows * b->shape[1] && b->shape[1] % 8 == 0)
+        return {};
     const Value wider =
         matrix_product(build, a, padded(build, b, {0, 0}, {8 - columns % 8, 0}, 0), false, true);
     return sliced(build, wider, wider->rank() - 1, 0, columns);

@@ -99,6 +99,10 @@ void fuse_block(Block& block, const Values& results, const Planner& planner) {
     for (Step& step : block)
         if (auto* conditional = std::get_if<Conditional>(&step.action))
             for (Block& body : conditional->bodies) fuse_block(body, {}, planner);
+    // Before merging, for the biases, and again after it.
+    Uses first_uses(block, results);
+    fuse_epilogues(first_uses);
+    first_uses.compact();
     merge_parallel_products(block);
     Uses uses(block, results);
     fuse_epilogues(uses);

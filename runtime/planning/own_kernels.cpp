@@ -44,6 +44,23 @@ Kernel from_sums(const LibraryCall& call, const Kernel& next) {
     return call.epilogue ? next.inlining(call.epilogue->definition) : next;
 }
 
+/// A value like this one that stays on chip, and so is not rounded.
+Value accumulator_for(const Value& result) {
+    return std::make_shared<ValueInfo>(
+        ValueInfo{DataType::f32, result->shape, {DataType::f32, result->format.layout}});
+}
+
+/// Takes a literal factor out of the kernel's element, and gives it.
+Expr take_factor(Kernel& kernel) {
+    const Expr element = kernel.element;
+    if (element->op != Op::multiply || element->operands[1]->op != Op::literal ||
+        element->operands[0]->op != Op::load ||
+        element->operands[0]->source->format.storage != kernel.output->format.storage)
+        return 1.0;
+    kernel.element = element->operands[0];
+    return element->operands[1];
+}
+
 bool is_narrow(const Value& value) { return is_real(value->type) && size_of(value->format.storage) == 2; }
 
 bool suits_tensor_cores(const Contraction& problem) {
@@ -135,7 +152,7 @@ private:
     /// The call's definition into fresh sums, and a finish for them that takes in the next kernel if it can.
     std::vector<Kernel> sums_and_finish(const LibraryCall& call, Group& group) {
         Kernel sums = call.definition;
-        sums.output = std::make_shared<ValueInfo>(*sums.output);
+        sums.output = accumulator_for(sums.output);
         const Kernel renaming = kernel_for(call.definition.output, elements_of(sums.output));
         const auto finishing = [&](const Kernel& next) {
             return indexed_like(sums.output, from_sums(call, next).inlining(renaming));
@@ -221,7 +238,7 @@ private:
         if (scoring == nullptr || mixing == nullptr || mixing->a != between->output ||
             mixing->b == mixing->a || second->output()->rank() > 5 || !fits_on_chip({*scoring, *mixing}))
             return false;
-        const Kernel weights = from_sums(first, *between);
+        Kernel weights = from_sums(first, *between);
         if (!works_on_rows(weights, first.definition.output)) return false;
 
         Group group{position, *middle, *end};
@@ -230,16 +247,22 @@ private:
             parts.push_back(operand_kernel(operand, group));
             return kernel.inlining(kernel_for(operand, elements_of(parts.back().output)));
         };
-        const Kernel scores = from_chip(from_chip(first.definition, scoring->a), scoring->b);
+        Kernel scores = from_chip(from_chip(first.definition, scoring->a), scoring->b);
+        scores.output = accumulator_for(scores.output);
+        // Every block loads all the keys, so scaling the scores is less work.
+        const Expr factor =
+            take_factor(parts[FusedAttention::queries]) * take_factor(parts[FusedAttention::keys]);
+        weights = weights.inlining(kernel_for(first.definition.output, [&](const Index& i) {
+            return load(scores.output, i) * cast(factor, DataType::f32);
+        }));
         const std::vector<Kernel> last = sums_and_finish(*second, group);
         const Kernel sums = from_chip(last[0], mixing->b);
         parts.insert(parts.end(), {scores, weights, sums, last[1]});
         // What stays on chip must be read only where it is at hand.
         for (const size_t member : group)
             for (const Value& value : uses_.step(member).writes())
-                for (const Kernel* part : {&weights, &last[1]})
-                    if (value != scores.output && std::ranges::count(part->sources(), value) > 0)
-                        return false;
+                for (const Kernel* part : {&parts[FusedAttention::weights], &parts.back()})
+                    if (std::ranges::count(part->sources(), value) > 0) return false;
         return replace(group, TensorCoreKernel{FusedAttention{*scoring, *mixing}, std::move(parts)});
     }
 

@@ -5,11 +5,18 @@
 namespace graphlens::runtime {
 namespace {
 
+bool adds_at_most_a_constant_bias(const LibraryCall& call) {
+    const auto& epilogue = call.epilogue;
+    return !epilogue ||
+           (epilogue->bias && epilogue->bias->is_constant() && !epilogue->residual && !epilogue->relu);
+}
+
 const MatrixProduct* mergeable_product(const Step& step) {
     const auto* call = std::get_if<LibraryCall>(&step.action);
     const auto* product = call != nullptr ? std::get_if<MatrixProduct>(&call->problem) : nullptr;
     const bool merges = product != nullptr && product->b->is_constant() && product->b->rank() == 2 &&
-                        product->b_transposed && !product->a_transposed && !product->a->is_variable;
+                        product->b_transposed && !product->a_transposed && !product->a->is_variable &&
+                        adds_at_most_a_constant_bias(*call);
     return merges ? product : nullptr;
 }
 
@@ -20,8 +27,20 @@ Block merged(const Block& block, const std::vector<size_t>& positions) {
                   : storage == DataType::bf16 ? Precision::bf16
                                               : Precision::model);
     Values weights;
-    for (const size_t position : positions) weights.push_back(mergeable_product(block[position])->b);
-    const Value all = matrix_product(build, product.a, concatenated(build, weights, 0), false, true);
+    Values biases;
+    bool has_bias = false;
+    for (const size_t position : positions) {
+        const auto& epilogue = std::get<LibraryCall>(block[position].action).epilogue;
+        weights.push_back(mergeable_product(block[position])->b);
+        const TensorType type{product.a->type, {weights.back()->shape[0]}};
+        biases.push_back(epilogue ? reshaped(build, epilogue->bias, type.shape) : build.fill(type, 0));
+        has_bias = has_bias || epilogue;
+    }
+    Value all = matrix_product(build, product.a, concatenated(build, weights, 0), false, true);
+    if (has_bias)
+        all = map(build, {all, concatenated(build, biases, 0)}, all->type,
+                  [](const Index& x) { return x[0] + x[1]; });
+    all = build.in_format(all, {storage});
     Block steps = build.finish();
 
     const size_t whole = steps.size();

@@ -4,9 +4,31 @@ namespace graphlens::runtime {
 namespace {
 
 /// What one block does in about the microsecond that another launch would cost.
-constexpr double kMostWork = 24'000;
+constexpr double kMostWork = 48'000;
 /// Keeps compilation quick, and the parameters within CUDA's limit.
 constexpr size_t kMostNodes = 400;
+
+const Kernel* only_small_assignment(const Block& body) {
+    const auto* kernel = body.size() == 1 ? std::get_if<Kernel>(&body[0].action) : nullptr;
+    return kernel != nullptr && !kernel->scatter && kernel->output->size() == 1 &&
+                   cost_of(*kernel).longest_reduction == 0
+               ? kernel
+               : nullptr;
+}
+
+/// Computing two scalars costs less than a conditional node that picks one. `a and b` is exported as such an
+/// If.
+void select_instead_of_branching(Step& step) {
+    const auto* conditional = std::get_if<Conditional>(&step.action);
+    if (conditional == nullptr || conditional->repeats) return;
+    const Kernel* then = only_small_assignment(conditional->bodies[0]);
+    const Kernel* otherwise = only_small_assignment(conditional->bodies[1]);
+    if (then == nullptr || otherwise == nullptr || then->output != otherwise->output) return;
+    Kernel both = *then;
+    both.element = select(load_scalar(conditional->condition), then->element, otherwise->element);
+    for (const Block& body : conditional->bodies) step.absorb_origins(body[0]);
+    step.action = std::move(both);
+}
 
 }  // namespace
 
@@ -14,6 +36,7 @@ void sequence_small_kernels(Block& block) {
     Block result;
     size_t nodes = 0;  // Of the last step, if more may join it.
     for (Step& step : block) {
+        select_instead_of_branching(step);
         const auto* kernel = std::get_if<Kernel>(&step.action);
         const KernelCost cost = kernel != nullptr ? cost_of(*kernel) : KernelCost{};
         const size_t own = cost.work <= kMostWork ? cost.nodes : 0;

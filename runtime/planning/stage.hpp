@@ -66,7 +66,8 @@ public:
     /// Plans are for Hopper until this names a compute capability, such as 80.
     void target(int architecture) { architecture_ = architecture; }
     bool uses_tensor_core_kernels() const {
-        return options_.engines.allow_tensor_cores && architecture_ == kHopper;
+        return options_.fuse && options_.own_kernels && options_.engines.allow_tensor_cores &&
+               architecture_ == kHopper;
     }
 
     /// Throws InputError if `inputs` do not fit the model.

@@ -10,20 +10,31 @@ namespace {
 
 constexpr int64_t kMultiprocessors = 132;
 
+/// A linear model, fitted to the times that tilings took inside the graphs of whole networks.
 double microseconds(const MatrixProduct& product, const Tiling& tiling, bool has_windows) {
-    const auto waves = static_cast<double>(divide_up(tiling.blocks(product.m, product.n), kMultiprocessors));
-    const auto depth = static_cast<double>(
-        std::min(tiling.chunks(product.k) * Tiling::kDepth * tiling.depth_groups, product.k));
-    const auto rows = static_cast<double>(std::min(tiling.rows(), product.m));
-    const auto columns = static_cast<double>(tiling.columns());
-    const double each =
-        2 * rows * depth / (has_windows ? 56 : 40) + 2 * columns * depth / 100 +
-        tiling.rows() * columns * depth / 8192 +
-        rows * columns * (tiling.depth_groups / (tiling.splits > 1 ? 8.0 : 16.0) + 0.1 / tiling.splits) + 100;
-    const double rounds = divide_up(tiling.chunks(product.k), 8);
-    return (waves * each + rounds * 400 + tiling.chunks(product.k) * 40 + (tiling.splits > 1 ? 400 : 0) +
-            1500) /
-           1750;
+    const int64_t chunks = tiling.chunks(product.k);
+    const int64_t blocks = tiling.blocks(product.m, product.n);
+    // Large clusters leave some multiprocessors out.
+    const int64_t busiest = divide_up(blocks, tiling.splits < 4 ? kMultiprocessors : 120);
+    const int64_t registers =
+        tiling.threads() * (8 * std::min<int64_t>(chunks, 8) + 4 * tiling.column_tiles + 24);
+    const int64_t resident =
+        std::max<int64_t>(std::min({65536 / registers, 200'000 / (tiling.shared_bytes(product.k) + 1024),
+                                    2048 / tiling.threads()}),
+                          1);
+    const double waves = divide_up(busiest, resident);
+    const double average = 1.0 * blocks / kMultiprocessors;
+
+    const double rows = std::min(tiling.rows(), product.m);
+    const double depth = std::min(chunks * Tiling::kDepth * tiling.depth_groups, product.k);
+    const double loaded = rows * depth / 5e4;
+    const double multiplied = tiling.rows() * tiling.columns() * depth / 1e6;
+    const double partial_sums = rows * tiling.columns() * tiling.depth_groups / 1e4;
+    const double sent = tiling.splits > 1 ? partial_sums : 0;
+    return 0.2 + 0.071 * chunks + 0.28 * multiplied + 0.87 * sent +
+           waves * (0.7 + (has_windows ? 0.09 * chunks : 0)) +
+           busiest * (0.17 * loaded + 0.36 * sent + 0.56 * registers / 65536) +
+           average * (1.04 * loaded + 0.82 * partial_sums + 0.026 * tiling.column_tiles);
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 """Full-size architectures from torchvision and transformers, with seeded weights and inputs."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,6 +16,8 @@ class Network:
     module: torch.nn.Module
     make_inputs: Callable[[int], Inputs]
     """Fresh inputs for a batch size."""
+    exporter: str = "script"
+    """Which of PyTorch's two exporters writes it: `script` or `dynamo`."""
 
 
 class FirstOutput(torch.nn.Module):
@@ -28,16 +32,53 @@ class FirstOutput(torch.nn.Module):
 class DecoderStep(torch.nn.Module):
     """One token in, with the keys and values so far; the logits and the longer cache out."""
 
-    def __init__(self, inner: torch.nn.Module) -> None:
+    def __init__(self, inner: torch.nn.Module, cache_type: Any) -> None:
         super().__init__()
         self.inner = inner
+        self.cache_type = cache_type
 
     def forward(self, token: torch.Tensor, *past: torch.Tensor) -> Inputs:
-        import transformers
-
-        cache = transformers.DynamicCache(zip(past[::2], past[1::2], strict=True))
+        cache = self.cache_type([(past[i], past[i + 1]) for i in range(0, len(past), 2)])
         logits = self.inner(token, past_key_values=cache, use_cache=True).logits
         return (logits, *(tensor for layer in cache.layers for tensor in (layer.keys, layer.values)))
+
+
+class GruStep(torch.nn.Module):
+    """One step of a greedy decoder: whether it goes on, the next token and the next state."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embedding = torch.nn.Embedding(4096, 256)
+        self.from_input = torch.nn.Linear(256, 3 * 256)
+        self.from_state = torch.nn.Linear(256, 3 * 256)
+        self.head = torch.nn.Linear(256, 4096)
+        # Token 0 ends the text. It is never chosen, so that every run is as long.
+        self.head.bias.data[0] = -100
+
+    def forward(self, token: torch.Tensor, state: torch.Tensor) -> Inputs:
+        x = self.from_input(self.embedding(token)).chunk(3, 1)
+        h = self.from_state(state).chunk(3, 1)
+        keep = torch.sigmoid(x[1] + h[1])
+        state = keep * state + (1 - keep) * torch.tanh(x[2] + torch.sigmoid(x[0] + h[0]) * h[2])
+        token = self.head(state).argmax(1)
+        return token[0] != 0, token, state
+
+
+class DecoderLoop(torch.nn.Module):
+    """Up to 100 steps; gives the last state."""
+
+    def __init__(self, step: torch.nn.Module) -> None:
+        super().__init__()
+        self.step = step
+
+    def forward(self, token: torch.Tensor, state: torch.Tensor) -> torch.Tensor:
+        count = 0
+        goes_on = True
+        while goes_on and count < 100:
+            flag, token, state = self.step(token, state)
+            goes_on = bool(flag)
+            count += 1
+        return state
 
 
 def images(batch: int) -> Inputs:
@@ -48,17 +89,19 @@ def tokens(count: int) -> Callable[[int], Inputs]:
     return lambda batch: (torch.randint(0, 30000, (batch, count)),)
 
 
-def vision(name: str) -> Network:
+def vision(name: str, exporter: str = "script") -> Network:
     import torchvision
 
-    return Network(torchvision.models.get_model(name), images)
+    return Network(torchvision.models.get_model(name), images, exporter)
 
 
 def transformer(kind: str, make_inputs: Callable[[int], Inputs], **settings: Any) -> Network:
     import transformers
 
     model = getattr(transformers, kind)
-    return Network(FirstOutput(model(model.config_class(use_cache=False, **settings))), make_inputs)
+    module = FirstOutput(model(model.config_class(use_cache=False, **settings)))
+    # The older exporter lacks an operator of GPT-2's mask.
+    return Network(module, make_inputs, "dynamo" if kind.startswith("GPT2") else "script")
 
 
 def llama() -> Network:
@@ -69,7 +112,7 @@ def llama() -> Network:
     config = transformers.LlamaConfig(hidden_size=576, intermediate_size=1536, num_hidden_layers=layers,
         num_attention_heads=9, num_key_value_heads=3, vocab_size=49152)
     return Network(
-        DecoderStep(transformers.LlamaForCausalLM(config)),
+        DecoderStep(transformers.LlamaForCausalLM(config), transformers.DynamicCache),
         lambda batch: (*tokens(1)(batch), *(torch.randn(batch, 3, 40, 64) for _ in range(2 * layers))),
     )
 
@@ -77,7 +120,7 @@ def llama() -> Network:
 NETWORKS: dict[str, Callable[[], Network]] = {
     "resnet18": lambda: vision("resnet18"),
     "resnet50": lambda: vision("resnet50"),
-    "mobilenet_v2": lambda: vision("mobilenet_v2"),
+    "mobilenet_v2": lambda: vision("mobilenet_v2", "dynamo"),
     "efficientnet_b0": lambda: vision("efficientnet_b0"),
     "convnext_tiny": lambda: vision("convnext_tiny"),
     "minilm": lambda: transformer("BertModel", tokens(32), hidden_size=384, num_hidden_layers=6, intermediate_size=1536),
@@ -86,6 +129,7 @@ NETWORKS: dict[str, Callable[[], Network]] = {
     "gpt2": lambda: transformer("GPT2LMHeadModel", tokens(64)),
     "vit_b16": lambda: transformer("ViTModel", images),
     "llama": llama,
+    "gru_step": lambda: Network(GruStep(), lambda batch: (torch.ones(batch, dtype=torch.int64), torch.randn(batch, 256))),
 }
 
 
@@ -108,3 +152,13 @@ def build(name: str) -> Network:
         network.module.train()(*network.make_inputs(2))
     network.module.eval()
     return network
+
+
+@torch.no_grad()
+def export(network: Network, path: Path, any_batch: bool = False) -> None:
+    warnings.simplefilter("ignore")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    inputs = network.make_inputs(2 if any_batch else 1)
+    names = [f"input_{position}" for position in range(len(inputs))]
+    torch.onnx.export(network.module, inputs, str(path), input_names=names, dynamo=network.exporter == "dynamo", verbose=False,
+        dynamic_axes={name: {0: "batch"} for name in names} if any_batch else None)

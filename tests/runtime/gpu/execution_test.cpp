@@ -60,6 +60,26 @@ TEST_F(Execution, BuffersOfAnyKindAreBoundWithoutCapturingAgain) {
     EXPECT_EQ(model.statistics().captures, 1);
 }
 
+TEST_F(Execution, ALargeOutputReachesBuffersOfAnyKindAndAlignment) {
+    const Tensor input = seeded_tensor({DataType::f32, {1 << 19}}, 0);
+    const size_t bytes = input.bytes().size();
+    const OwnedStream stream = make_stream();
+    const DeviceMemory device = allocate_on_device(2 * bytes);
+    auto* first = static_cast<char*>(device.get());
+    const Tensors expected = Model(negation(input.size()), {.verify = true}).run({input.view()});
+    for (const Options& options : {Options{}, Options{.eager = true}, Options{.max_graph_steps = 1}}) {
+        const Model model(negation(input.size()), options);
+        Tensor result(input.type());
+        for (void* to : std::vector<void*>{first, first + bytes, first + 4, result.data(), first}) {
+            check(cudaMemsetAsync(first, 0, 2 * bytes, stream.get()), "clearing");
+            copy_now(first, input.bytes().data(), bytes, stream.get());
+            model.run({{input.type(), first}}, {{to, bytes}}, stream.get());
+            if (to != result.data()) copy_now(result.data(), to, bytes, stream.get());
+            expect_close({result}, expected, 0);
+        }
+    }
+}
+
 TEST_F(Execution, QueuedRunsKeepTheirOwnBuffers) {
     constexpr int64_t kRuns = 200;
     const Model model(model_of({1}, {{"Add", {"x", "one"}, {"y"}}}, {{"one", floats({1})}}));

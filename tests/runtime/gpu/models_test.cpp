@@ -17,27 +17,21 @@ INSTANTIATE_TEST_SUITE_P(Samples, ReducedPrecision,
                          ::testing::Values("bert", "gpt2", "if_gate", "lstm", "mobilenet_v2", "resnet"),
                          [](const auto& tested) { return tested.param; });
 
-using NameAndExporter = std::vector<std::string>;
-class FullSize : public OnBackend, public ::testing::WithParamInterface<NameAndExporter> {};
+class FullSize : public OnBackend, public ::testing::WithParamInterface<std::string> {};
 
 TEST_P(FullSize, MatchesOnnxRuntime) {
     if (!python_has("torch torchvision transformers onnxscript"))
         GTEST_SKIP() << "exporting needs torch, torchvision, transformers and onnxscript";
-    const Case network = generated_cases("full_size_cases", GetParam()).at(0);
+    const Case network = generated_cases("full_size_cases", {GetParam()}).at(0);
     expect_runs_match(network, {}, 1e-4);
     expect_runs_match(network, {.eager = true}, 1e-4);
     expect_runs_match(network, {.precision = Precision::fp16}, 2e-2);
 }
 
 INSTANTIATE_TEST_SUITE_P(Networks, FullSize,
-                         ::testing::ValuesIn(std::vector<NameAndExporter>{{"resnet50", "script"},
-                                                                          {"mobilenet_v2", "dynamo"},
-                                                                          {"efficientnet_b0", "script"},
-                                                                          {"bert_base", "script"},
-                                                                          {"gpt2", "dynamo"},
-                                                                          {"vit_b16", "script"},
-                                                                          {"llama", "script"}}),
-                         [](const auto& tested) { return tested.param[0]; });
+                         ::testing::Values("resnet50", "mobilenet_v2", "efficientnet_b0", "bert_base", "gpt2",
+                                           "vit_b16", "llama"),
+                         [](const auto& tested) { return tested.param; });
 
 }  // namespace
 }  // namespace graphlens::runtime
