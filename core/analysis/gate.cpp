@@ -85,6 +85,11 @@ std::vector<uint64_t> count_recaptures(const Trace& trace) {
         return Place(graph.origin.stack, segment ? std::string_view(trace.scopes[segment].name) : "");
     };
     std::map<Place, Order> first_launches;
+    // The launches of earlier parts of a recording are gone.
+    for (const Executable& executable : trace.executables) {
+        if (executable.instantiated.order < trace.resumed.order)
+            first_launches.try_emplace(place(trace.graphs[executable.graph]), trace.resumed.order);
+    }
     for (const Launch& launch : trace.launches)
         first_launches.try_emplace(place(trace.graphs[launch.graph]), launch.call.order);
     std::vector<uint64_t> counts(trace.processes.size());
