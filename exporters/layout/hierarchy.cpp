@@ -21,6 +21,7 @@ constexpr size_t kLongestBlock = 200;
 constexpr size_t kFewestRepeated = 6;
 constexpr size_t kMostChildren = 120;
 constexpr size_t kFirstBoxesPerRegion = 32;
+constexpr size_t kFirstListWeight = 3;
 constexpr size_t kFirstBoxes = 1500;
 constexpr size_t kFirstFindings = 20;
 
@@ -223,8 +224,8 @@ size_t unfold_overview(const Hierarchy& hierarchy, ItemId region, Unfolded& unfo
         const Item& item = hierarchy.items[pending.front()];
         const Items& children = item.children;
         // A list of folded blocks or runs says no more than their number does.
-        const size_t more =
-            item.kind == Kind::repeat || item.kind == Kind::run ? item.contents : children.size();
+        const bool is_list = item.kind == Kind::repeat || item.kind == Kind::run;
+        const size_t more = is_list ? kFirstListWeight * item.contents : children.size();
         if (children.empty() || (boxes > 1 && boxes + more > kFirstBoxesPerRegion)) continue;
         unfolded[pending.front().index] = true;
         boxes += children.size();

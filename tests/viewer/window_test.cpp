@@ -6,6 +6,7 @@
 #include <QMimeData>
 #include <QPlainTextEdit>
 
+#include "core/model/stack_queries.hpp"
 #include "tests/viewer/driver.hpp"
 
 namespace graphlens::viewer {
@@ -66,6 +67,7 @@ TEST_F(Viewer, RemembersDocksThemeAndRecentFiles) {
     EXPECT_GT(lightness(), 200);
     press({"Ctrl+T"});
     EXPECT_LT(lightness(), 50);
+    EXPECT_GT(find("note")->palette().windowText().color().lightness(), 200);
     open(kDump);  // It sets docks aside, which is not the user's doing.
 
     restart();
@@ -75,6 +77,53 @@ TEST_F(Viewer, RemembersDocksThemeAndRecentFiles) {
     EXPECT_TRUE(timeline()->isVisible());
     EXPECT_FALSE(find("source dock")->isVisible());
     EXPECT_EQ(window->dockWidgetArea(find<QDockWidget>("findings dock")), Qt::LeftDockWidgetArea);
+}
+
+TEST_F(Viewer, EveryFindingOfTheGalleryLeadsToItsLine) {
+    size_t followed = 0;
+    for (const auto& file :
+         std::filesystem::recursive_directory_iterator(testing::source_file("sample_models/recordings"))) {
+        if (file.path().extension() != ".glens" || file.file_size() > 100'000) continue;
+        SCOPED_TRACE(file.path());
+        open(file.path());
+        ASSERT_EQ(take_message(), "");
+        for (const core::Finding& finding : session().document().findings) {
+            press({"F8"});
+            const core::Finding& reached =
+                session().document().findings[std::get<FindingAt>(selection().subject).index];
+            EXPECT_THAT(text_of("details"), HasSubstr(reached.id));
+            EXPECT_TRUE(!selection().item || is_shown(selection().item)) << finding.id;
+            const core::FrameId frame = core::shown_frame(trace(), reached.evidence[0].call);
+            if (!frame || trace().frames[frame].source_text.empty()) continue;
+            EXPECT_THAT(current_row(table("source")),
+                        StartsWith(std::to_string(trace().frames[frame].line) + "\t"));
+            ++followed;
+        }
+    }
+    EXPECT_GT(followed, 50);
+}
+
+TEST_F(Viewer, EverythingOnTheTimelineAndInTheGraphHasDetails) {
+    for (const char* source : {kSplitModel, "sample_models/recordings/illegal_call/item_in_capture.py.glens",
+                               "sample_models/recordings/update_failed/decode_loop.cu.glens"}) {
+        open(source);
+        std::map<Block::Kind, Subject> blocks;
+        for (const Lane& lane : session().document().lanes.lanes) {
+            for (const Track& track : lane.tracks) {
+                for (const Block& block : track) blocks[block.kind] = subject_of(trace(), block);
+            }
+        }
+        for (const auto& [kind, subject] : blocks) {
+            session().select(subject);
+            EXPECT_TRUE(selection().moment);
+            EXPECT_THAT(text_of("details"), ::testing::ContainsRegex("[0-9] (n|µ|m)?s|History"));
+        }
+        for (uint32_t item = 0; item < hierarchy().root().index; ++item) {
+            session().select(layout::ItemId{item});
+            const QString title = label_of(session().document(), session().measures(), {item}).title;
+            EXPECT_THAT(text_of("details"), HasSubstr(title.section("  ", 0, 0).toStdString()));
+        }
+    }
 }
 
 TEST_F(Viewer, CopiesAndExports) {

@@ -115,9 +115,10 @@ double GraphCanvas::fitting_scale() const {
 void GraphCanvas::place_camera() {
     const ItemId item = session_.selection().item;
     if (!steered_ || camera_.scale < kReadableScale) {
-        const double across = width() / scene_size().width();
-        camera_.scale =
-            std::clamp(fitting_scale() >= kReadableScale ? fitting_scale() : across, kReadableScale, 1.0);
+        const double across = std::min(1.0, width() / scene_size().width());
+        camera_.scale = fitting_scale() >= kReadableScale ? fitting_scale()
+                        : across >= kReadableScale        ? across
+                                                          : 1;
     }
     steered_ = false;
     const QSizeF view = QSizeF(size()) / camera_.scale;

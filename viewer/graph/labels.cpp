@@ -21,14 +21,25 @@ QString work_of(const core::Trace& trace, const layout::Item& item) {
     return item.node ? node_name(trace, item.node) : QString();
 }
 
-Label node_label(const core::Trace& trace, core::NodeId id) {
-    const core::Node& node = trace.nodes[id];
+/// A name without what the scope around the item already says: "mlp" inside "layers.0".
+std::string within_scope(const layout::Hierarchy& hierarchy, const layout::Item& item,
+                         const std::string& name) {
+    layout::ItemId around = item.parent;
+    while (around && hierarchy.items[around].kind != Kind::scope) around = hierarchy.items[around].parent;
+    if (!around) return name;
+    const std::string& scope = hierarchy.items[around].name;
+    return name == scope ? "" : name.starts_with(scope + ".") ? name.substr(scope.size() + 1) : name;
+}
+
+Label node_label(const Document& document, const layout::Item& item) {
+    const core::Trace& trace = document.trace;
+    const core::Node& node = trace.nodes[item.node];
     const core::Operation& operation = trace.operations[node.operation];
-    const bool named = !core::operator_name(trace, node.origin).empty();
-    return {shown(exporters::node_path(trace, id)) + "  " + node_name(trace, id),
-            shown(operation.kind == core::NodeKind::planned ? operation.detail
-                  : named                                   ? core::describe(trace, operation)
-                                                            : exporters::launch_sizes(operation))};
+    const std::string name = within_scope(document.hierarchy, item, core::operator_name(trace, node.origin));
+    const std::string work =
+        operation.kind == core::NodeKind::planned ? operation.detail : core::describe(trace, operation);
+    return {shown(exporters::node_path(trace, item.node) + "  " + (name.empty() ? work : name)),
+            shown(name.empty() ? exporters::launch_sizes(operation) : work)};
 }
 
 Label region_label(const core::Trace& trace, const Measures& measures, const layout::Item& item) {
@@ -71,7 +82,8 @@ Label group_label(const Document& document, const layout::Item& item) {
     const layout::Item& last = end_of(document.hierarchy, item, true);
     Label label{{}, shown(count_of(item.contents, first.kind == Kind::step ? "step" : "node"))};
     if (item.kind == Kind::scope) {
-        label.title = shown(item.name);
+        const std::string name = within_scope(document.hierarchy, item, item.name);
+        label.title = shown(name.empty() ? item.name : name);
     } else if (item.kind == Kind::body) {
         label.title = QString("body %1").arg(item.index);
     } else if (item.kind == Kind::block) {
@@ -127,7 +139,7 @@ Label label_of(const Document& document, const Measures& measures, layout::ItemI
         case Kind::fault: return fault_label(document, item);
         case Kind::step: label.title = work_of(document.trace, item); break;
         case Kind::node:
-            label = node_label(document.trace, item.node);
+            label = node_label(document, item);
             if (item.contents > 0) label.detail = shown(count_of(item.contents, "node"));
             break;
         default: label = group_label(document, item);

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "core/model/stack_queries.hpp"
+#include "exporters/wording.hpp"
 #include "viewer/panels/panels.hpp"
 #include "viewer/widgets/bar.hpp"
 #include "viewer/widgets/marks.hpp"
@@ -92,13 +93,6 @@ protected:
     }
 };
 
-QString kind_text(core::MemoryKind kind) {
-    constexpr std::array kNames = {"device",     "stream-ordered", "mapped",      "managed",
-                                   "pinned",     "registered",     "graph-owned", "PyTorch block",
-                                   "CuPy block", "block",          "pageable",    "stack frame"};
-    return kNames.at(std::min(static_cast<size_t>(kind), kNames.size() - 1));
-}
-
 /// A row for each buffer whose address a graph holds. Those with findings come first.
 class Addresses : public QWidget {
 public:
@@ -126,6 +120,15 @@ public:
         });
     }
 
+protected:
+    /// The lives matter most, so other columns give way to them.
+    void resizeEvent(QResizeEvent*) override {
+        const int digits = width() / fontMetrics().horizontalAdvance('0');
+        table_->setColumnHidden(2, digits < 115);
+        table_->setColumnHidden(3, digits < 90);
+        note_->setVisible(digits >= 100);
+    }
+
 private:
     static core::BufferId id(size_t key) { return {static_cast<uint32_t>(key)}; }
     const core::Buffer& buffer(size_t key) const { return session_.trace().buffers[id(key)]; }
@@ -141,7 +144,7 @@ private:
                  }},
             {"Size", 10, [this](size_t key) { return shown(format_bytes(buffer(key).bytes)); },
              [this](size_t key) { return static_cast<double>(buffer(key).bytes); }},
-            {"Kind", 15, [this](size_t key) { return kind_text(buffer(key).kind); }},
+            {"Kind", 15, [this](size_t key) { return shown(exporters::memory_kind_name(buffer(key).kind)); }},
             {"Allocated at", 24,
              [this](size_t key) { return shown(core::place_of(session_.trace(), buffer(key).allocated)); }},
             {.title = "Life, in the order of events",

@@ -97,22 +97,26 @@ private:
                     {operation.bytes != 0 && operation.destination != 0 ? address_text(operation.destination)
                                                                         : ""}}});
         std::vector<Row> rows;
-        const auto add_buffers = [&](const auto& held) {
+        const auto add_buffers = [&](uint32_t offset, uint32_t size) {
             for (const core::Use& use : operation.uses) {
-                if (held(use) && rows.size() < kMostRows) rows.push_back({{}, {link(use.buffer)}});
+                const QString where =
+                    operation.arguments.empty() ? "" : QString("  at byte %1").arg(use.position - offset);
+                if (use.buffer && use.position - offset < size && rows.size() < kMostRows)
+                    rows.push_back({{{where, Style::faint}}, {link(use.buffer)}});
             }
         };
         if (operation.arguments.empty()) {
-            add_buffers([](const core::Use&) { return true; });
+            add_buffers(0, ~uint32_t{0});
         } else {
             for (const core::Parameter& slot : core::slots_of(trace(), operation)) {
                 if (rows.size() >= kMostRows) break;
                 const QString name =
                     shown(slot.name.empty() ? core::checks::argument_name(trace(), operation, slot.offset)
                                             : slot.name);
-                rows.push_back({{{name, Style::faint}}, {{value_text(operation, slot), Style::code}}});
+                rows.push_back({{{name.section(", ", 0, 0), Style::faint}},
+                                {{value_text(operation, slot), Style::code}}});
                 const size_t before = rows.size();
-                add_buffers([&](const core::Use& use) { return use.position - slot.offset < slot.size; });
+                add_buffers(slot.offset, slot.size);
                 if (slot.size == sizeof(uint64_t) && rows.size() == before + 1) {
                     rows[before - 1][1][0].link = rows.back()[1][0].link;
                     rows.pop_back();
@@ -236,7 +240,7 @@ private:
         std::vector<std::pair<QString, Piece>> facts = this_run;
         facts.insert(facts.end(),
                      {{"Graph", link(core::top_graph(trace(), node.graph))},
-                      {"Work", {work != node_name(trace(), id) ? work : ""}},
+                      {"Work", {work != node_name(trace(), id) && !operation.kernel ? work : ""}},
                       scope_fact(node.origin.scope),
                       {"Critical path", {session().measures().critical[id.index] ? "yes" : ""}}});
         add_facts(facts);

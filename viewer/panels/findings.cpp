@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "core/model/stack_queries.hpp"
 #include "viewer/panels/panels.hpp"
 #include "viewer/widgets/marks.hpp"
@@ -7,19 +5,6 @@
 #include "viewer/widgets/text.hpp"
 
 namespace graphlens::viewer {
-namespace {
-
-/// A finding lasts from its first evidence to its last.
-bool lies_in(const core::Focus& focus, const core::Finding& finding) {
-    core::GpuSpan span;
-    for (const core::Evidence& evidence : finding.evidence) {
-        if (evidence.call)
-            span.cover({evidence.call.start, std::max(evidence.call.start, evidence.call.end)});
-    }
-    return !span || focus.overlaps(span.start, span.end);
-}
-
-}  // namespace
 
 QWidget* make_findings(Session& session) {
     auto* table = new TableView;
@@ -40,7 +25,8 @@ QWidget* make_findings(Session& session) {
     QObject::connect(&session, &Session::measured, table, [=, &session] {
         std::vector<size_t> keys;
         for (size_t key = 0; key < session.document().findings.size(); ++key) {
-            if (lies_in(session.measures().focus, finding(key))) keys.push_back(key);
+            const exporters::Subject alone{session.trace(), {{finding(key)}}, session.measures().focus};
+            if (!alone.findings().empty()) keys.push_back(key);
         }
         table->set_placeholder(session.measures().range ? "No findings in the range." : "No findings.");
         table->set_rows(std::move(keys));

@@ -122,6 +122,7 @@ private:
         largest_share_ = 0;
         if (lists_operators()) {
             if (!measures.timing.operators.empty()) largest_share_ = times(0).share;
+            table_->show_key(std::nullopt);
             table_->set_row_count(measures.timing.operators.size());
             note_->setText(shown(count_of(measures.timing.operators.size(), "operator")) +
                            ", eager ones included");

@@ -22,7 +22,7 @@ Page::Piece SubjectPage::link(core::NodeId node) const {
 
 Page::Piece SubjectPage::link(core::SegmentId segment) const {
     if (!segment) return {};
-    return link(shown(trace().segments[segment].name),
+    return link(shown(abbreviate(printable(trace().segments[segment].name), 32)),
                 session_.document().hierarchy.of_segment[segment.index]);
 }
 

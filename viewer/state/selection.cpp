@@ -37,6 +37,8 @@ public:
         at(trace_.nodes[id].origin);
         const std::vector<core::Use>& uses = trace_.operations[trace_.nodes[id].operation].uses;
         if (!uses.empty()) result_.buffer = uses[0].buffer;
+        const auto run = std::ranges::find(trace_.timings.node, id);
+        if (run != trace_.timings.node.end()) at_run(run - trace_.timings.node.begin());
     }
 
     void operator()(core::LaunchId id) {
@@ -92,11 +94,9 @@ public:
     }
 
     void operator()(TimingAt which) {
-        const core::NodeTimings& timings = trace_.timings;
-        (*this)(timings.node[which.row]);
-        result_.launch = timings.launch[which.row];
-        result_.moment =
-            Span{timings.start[which.row], timings.start[which.row] + timings.duration[which.row]};
+        (*this)(trace_.timings.node[which.row]);
+        result_.launch = trace_.timings.launch[which.row];
+        at_run(which.row);
     }
 
     void operator()(const CallAt& which) { at(which.call); }
@@ -140,6 +140,11 @@ private:
         if (call.stack) result_.frame = core::shown_part(trace_, call.stack);
         if (call) result_.moment = Span{call.start, std::max(call.start, call.end)};
         if (gpu) result_.moment = Span{gpu.start, gpu.end};
+    }
+
+    void at_run(size_t row) {
+        const core::Time start = trace_.timings.start[row];
+        result_.moment = Span{start, start + trace_.timings.duration[row]};
     }
 
     void at_first_work_of(const layout::Item& item) {

@@ -19,6 +19,7 @@ Session::Session()
 }
 
 Session::~Session() {
+    jobs_.erase(Task::save);  // An export is finished, not dropped.
     while (!jobs_.empty()) drop(jobs_.begin()->first);
     threads_.waitForDone();
 }

@@ -50,6 +50,7 @@ public:
     /// Supersedes the task's earlier work, whose result is dropped.
     void run(Task task, const QString& label, Work work);
     void cancel();
+    bool is_running(Task task) const { return jobs_.contains(task); }
 
     struct Activity {
         QString label;
@@ -67,6 +68,7 @@ Q_SIGNALS:
     void frame_selected();
     void restyled();
     void failed(const QString& message);
+    void saved(const QString& path);
     void activity_changed();
 
 private:

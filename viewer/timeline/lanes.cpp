@@ -9,6 +9,7 @@
 #include "core/checks/support/phrases.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
+#include "exporters/wording.hpp"
 
 namespace graphlens::viewer {
 namespace {
@@ -42,7 +43,7 @@ void add_lane(std::vector<Lane>& lanes, std::string& group, const char* name, st
 
 std::string in_process(const core::Trace& trace, core::ProcessId process, const std::string& name) {
     if (trace.processes.size() < 2 || !process) return name;
-    return fmt::format("{} in process {}", name, trace.processes[process].system_id);
+    return exporters::process_name(trace, process) + ": " + name;
 }
 
 const core::Call& call_of(const core::Trace& trace, Kind kind, uint32_t row) {
@@ -69,7 +70,7 @@ void add_segments(const core::Trace& trace, std::vector<Lane>& lanes) {
         if (run.gpu) blocks.push_back({run.gpu.start, run.gpu.end, run.work[0].index, Kind::eager_segment});
     }
     std::string group;
-    add_lane(lanes, group, "segments", std::move(blocks), 2);
+    add_lane(lanes, group, Lanes::kSegments, std::move(blocks), 2);
 }
 
 void add_threads(const core::Trace& trace, std::vector<Lane>& lanes) {

@@ -51,6 +51,9 @@ struct Lane {
 /// A trace, ordered for drawing any stretch of it in time that depends only on the pixels.
 class Lanes {
 public:
+    /// The name of the first lane, if any segment was timed.
+    static constexpr const char* kSegments = "segments";
+
     explicit Lanes(const core::Trace& trace);
 
     size_t timed_nodes(core::LaunchId launch) const;

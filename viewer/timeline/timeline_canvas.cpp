@@ -104,6 +104,8 @@ void TimelineCanvas::show_selection() {
         }
         const core::Time around = 2 * std::max(nearest, span.length());
         span = {span.start - around, span.start + around};
+    } else if (selection.node) {
+        span = {span.start - 3 * span.length(), span.end + 3 * span.length()};
     }
     const double x = scale().x_of(span.start);
     if (selection.followed) {
@@ -127,6 +129,7 @@ void TimelineCanvas::paintEvent(QPaintEvent*) {
     painter.setFont(sized_font(11));
     painter.fillRect(0, 0, kNames, viewport()->height(), theme().window);
     draw_ruler(painter);
+    draw_boundaries(painter);
     draw_lanes(painter);
     draw_overlays(painter);
 }
@@ -153,6 +156,24 @@ void TimelineCanvas::draw_ruler(QPainter& painter) const {
         const QString label = offset_text(tick * step, step);
         if (x + 4 + painter.fontMetrics().horizontalAdvance(label) < viewport()->width())
             painter.drawText(QRect(x + 4, 0, 200, kRuler), Qt::AlignVCenter, label);
+    }
+}
+
+/// Where each run of a segment starts and ends, once there are few enough to tell apart.
+void TimelineCanvas::draw_boundaries(QPainter& painter) const {
+    const Lane& lane = session_.document().lanes.lanes[0];
+    if (lane.name != Lanes::kSegments) return;
+    const TimeScale time = scale();
+    const auto first = std::ranges::lower_bound(lane.tracks[0], time.time_at(kNames), {}, &Block::reach);
+    const auto end = std::ranges::upper_bound(first, lane.tracks[0].end(), time.time_at(viewport()->width()),
+                                              {}, &Block::start);
+    if (static_cast<double>(end - first) > time.width / 30) return;
+    for (const Block& run : std::span(first, end)) {
+        const QRectF column(QPointF(time.x_of(run.start), kTop),
+                            QPointF(time.x_of(run.end), viewport()->height()));
+        QColor colour = run.kind == Block::Kind::graph_segment ? theme().graph : theme().eager;
+        colour.setAlpha(18);
+        painter.fillRect(column.intersected(viewport()->rect().adjusted(kNames, 0, 0, 0)), colour);
     }
 }
 

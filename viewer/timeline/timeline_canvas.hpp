@@ -36,6 +36,7 @@ private:
     void set_window(double start, double length);
     void show_selection();
     void draw_ruler(QPainter& painter) const;
+    void draw_boundaries(QPainter& painter) const;
     void draw_lanes(QPainter& painter);
     void draw_overlays(QPainter& painter) const;
     void draw_evidence(QPainter& painter, const FindingAt& selected) const;

@@ -107,7 +107,10 @@ private:
             if (const size_t graph = launch.graph.index; launch.graph && on_gpu_) {
                 const auto& like =
                     launch.nodes_timed ? measures.timing.traced_graphs : measures.timing.graphs;
-                ratio = core::ratio(launch.gpu.duration(), like[graph].median);
+                // A graph that is built anew for each launch is held against its segment.
+                const bool alone = like[graph].count == 1 && launch.segment;
+                ratio = core::ratio(launch.gpu.duration(),
+                                    (alone ? measures.timing.of(launch.segment) : like[graph]).median);
             } else if (launch.graph) {
                 ratio = core::ratio(launch.call.end - launch.call.start,
                                     measures.costs.by_graph[graph].launch.median);

@@ -11,7 +11,6 @@ namespace graphlens::viewer {
 /// Lays a view out as a bar above its body, and returns the bar.
 inline QToolBar* add_bar(QWidget* view, QWidget* body) {
     auto* bar = new QToolBar;
-    bar->setStyleSheet("QToolBar { border: none; spacing: 4px; padding: 2px 4px }");
     auto* column = new QVBoxLayout(view);
     column->setContentsMargins({});
     column->setSpacing(0);

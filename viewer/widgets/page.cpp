@@ -106,7 +106,7 @@ void Page::add_table(const std::vector<Heading>& headings, const std::vector<Row
             QTextCursor cursor = cell.firstCursorPosition();
             QTextBlockFormat block;
             block.setAlignment(headings[column].numeric ? Qt::AlignRight : Qt::AlignLeft);
-            block.setNonBreakableLines(headings[column].numeric || (column == 0 && !titled));
+            block.setNonBreakableLines(headings[column].numeric || column == 0);
             cursor.setBlockFormat(block);
             insert(cursor, titled && row == 0 ? Pieces{{headings[column].title, Style::faint}}
                                               : rows[row - (titled ? 1 : 0)].at(column));

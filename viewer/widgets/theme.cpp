@@ -51,14 +51,20 @@ QColor blend(const QColor& from, const QColor& to, double part) {
             channel(from.blue(), to.blue())};
 }
 
-/// Fusion, with more room in cells, and with buttons for docks that can be made out on a dark ground.
+/// Fusion, with roomier cells, flat bars, and buttons for docks that can be made out on a dark ground.
 class Style : public QProxyStyle {
 public:
     Style() : QProxyStyle("Fusion") {}
 
     int pixelMetric(PixelMetric which, const QStyleOption* option, const QWidget* widget) const override {
-        const bool pads_cells = which == PM_FocusFrameHMargin || which == PM_HeaderMargin;
-        return pads_cells ? 4 : QProxyStyle::pixelMetric(which, option, widget);
+        const bool pads =
+            which == PM_FocusFrameHMargin || which == PM_HeaderMargin || which == PM_ToolBarItemSpacing;
+        return pads ? 4 : QProxyStyle::pixelMetric(which, option, widget);
+    }
+
+    void drawControl(ControlElement which, const QStyleOption* option, QPainter* painter,
+                     const QWidget* widget) const override {
+        if (which != CE_ToolBar) QProxyStyle::drawControl(which, option, painter, widget);
     }
 
     QIcon standardIcon(StandardPixmap which, const QStyleOption* option,

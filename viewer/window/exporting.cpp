@@ -40,6 +40,7 @@ void export_view(Session& session, QWidget* view) {
         try {
             refuse_overwriting(session.document(), path);
             type == 0 ? save_picture(view, path) : write_file(path, table_in(view)->csv());
+            Q_EMIT session.saved(shown(path.string()));
         } catch (const std::exception& error) {
             Q_EMIT session.failed(error.what());
         }
@@ -47,18 +48,22 @@ void export_view(Session& session, QWidget* view) {
 }
 
 void export_source(Session& session, QWidget* parent) {
+    if (session.is_running(Session::Task::save)) {
+        show_message(parent, "An export is still being written. Wait for it, or cancel it.");
+        return;
+    }
     std::vector<FileType> types;
     for (const exporters::ExportFormat& format : exporters::export_formats())
         types.push_back({shown(format.description), shown(format.extension)});
     choose_output(parent, "Export the source", session.document().path.stem(), types,
                   [&session](const auto& path, size_t type) {
-                      const auto write = [path, type, document = session.shared_document(),
+                      const auto write = [&session, path, type, document = session.shared_document(),
                                           focus = session.measures().focus](const Progress& progress) {
                           refuse_overwriting(*document, path);
                           exporters::Subject subject = document->subject(focus);
                           subject.progress = progress;
                           exporters::export_file(subject, exporters::export_formats()[type], path);
-                          return [] {};
+                          return [&session, path] { Q_EMIT session.saved(shown(path.string())); };
                       };
                       session.run(Session::Task::save, "Exporting", write);
                   });

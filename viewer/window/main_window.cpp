@@ -132,6 +132,8 @@ void MainWindow::add_status_bar() {
         statusBar()->setMinimumHeight(button->sizeHint().height() + 5);
         return button;
     };
+    connect(&session_, &Session::saved, this,
+            [this](const QString& path) { statusBar()->showMessage("Wrote " + path, 8000); });
     QLabel* range = add_label("range");
     QToolButton* clear = add_button("Clear range", [this] { session_.set_range(std::nullopt); });
     connect(&session_, &Session::measured, this, [this, range, clear] {
@@ -245,7 +247,6 @@ void MainWindow::use_theme(bool dark) {
 }
 
 void MainWindow::closeEvent(QCloseEvent*) {
-    session_.cancel();
     if (settings_ == nullptr) return;
     settings_->setValue("geometry", saveGeometry());
     settings_->setValue("docks", docks_aside_ ? arrangement_ : saveState());
