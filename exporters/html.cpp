@@ -68,6 +68,7 @@ std::string table_html(const DataTable& table, const TableSource& source) {
                        (row[i].type == Cell::Type::text && row[i].text.empty());
             }))
             continue;
+        if (columns[i] == "process" && source.subject.trace.processes.size() == 1) continue;
         shown.push_back(i);
         std::string heading = columns[i].substr(0, columns[i].find("_ns"));
         std::ranges::replace(heading, '_', ' ');

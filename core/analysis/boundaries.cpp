@@ -52,7 +52,8 @@ public:
             }
             add(launch);
         }
-        Time whole = launched_;
+        Time whole = 0;
+        for (Samples& segment : launched_) whole += segment.best().total;
         for (size_t i = 0; i < boundaries_.size(); ++i) {
             split(boundaries_[i], crossings_[i]);
             whole += boundaries_[i].cost.total;
@@ -106,7 +107,7 @@ private:
         latest_[process_of(trace_, launch.call).index] = &own;
         const Lane lane = std::exchange(own, {&launch});
         if (!counts(launch)) return;
-        launched_ += launch.gpu.duration();
+        launched_[launch.segment.index].add(launch.gpu, launch.nodes_timed);
         const bool first = !started_[launch.segment.index];
         started_[launch.segment.index] = true;
         if (lane.launch == nullptr || !counts(*lane.launch)) return;
@@ -155,7 +156,7 @@ private:
     std::vector<Lane> lanes_;
     std::vector<Lane*> latest_;  ///< By process.
     std::vector<bool> started_ = std::vector<bool>(trace_.segments.size());
-    Time launched_ = 0;
+    std::vector<Samples> launched_{trace_.segments.size()};
     std::map<std::pair<SegmentId, SegmentId>, size_t> positions_;
     std::vector<Boundary> boundaries_;
     std::vector<Crossings> crossings_;
@@ -166,6 +167,7 @@ struct SegmentRun {
     SegmentId segment;
     GpuSpan gpu;
     bool traced = false;
+    bool eager = false;
 };
 
 /// Inferred eager segments are left out: they lie inside a round, or between two.
@@ -181,7 +183,7 @@ std::map<ThreadId, std::vector<SegmentRun>> runs_by_lane(const Trace& trace, con
         const Call& call = trace.work[run.work[0]].call;
         if (run.named)
             runs[{lanes[call.thread.index]}].push_back(
-                {call.order, run.segment, run.gpu, static_cast<bool>(run.gpu)});
+                {call.order, run.segment, run.whole ? run.gpu : GpuSpan{}, false, true});
     }
     for (auto& [thread, own] : runs) {
         if (!std::ranges::is_sorted(own, {}, &SegmentRun::order))
@@ -206,7 +208,8 @@ void add_rounds(const std::vector<SegmentRun>& runs, RoundSamples& rounds) {
         const auto next = std::ranges::find(first + 1, runs.end(), first->segment, &SegmentRun::segment);
         sequence.clear();
         GpuSpan span;
-        bool traced = false;
+        // Eager work is only ever timed by tracing, so launches decide where there are any.
+        bool traced = std::all_of(first, next, [](const SegmentRun& run) { return run.eager; });
         for (const SegmentRun& run : std::span(first, next)) {
             // A loop on the host may repeat its segments any number of times.
             if (sequence.empty() || run.segment > sequence.back()) sequence.push_back(run.segment);

@@ -12,6 +12,7 @@ namespace {
 struct Busy {
     GpuSpan span;
     const Call* call;
+    const Launch* launch = nullptr;
     bool ends_set_up = false;
 };
 
@@ -22,11 +23,11 @@ struct Timeline {
     std::vector<Busy> timed;
     std::vector<std::pair<Order, Time>> untimed;  ///< With the estimate of each.
 
-    void add(const Call& call, GpuSpan span, Time estimate, bool ends_set_up = false) {
-        if (span)
-            timed.push_back({span, &call, ends_set_up});
+    void add(const Busy& busy, Time estimate) {
+        if (busy.span)
+            timed.push_back(busy);
         else
-            untimed.emplace_back(call.order, estimate);
+            untimed.emplace_back(busy.call->order, estimate);
     }
 };
 
@@ -43,6 +44,10 @@ void add_gaps(Timeline& timeline) {
     if (timeline.timed.empty()) return;
     std::ranges::stable_sort(timeline.timed, {}, [](const Busy& busy) { return busy.span.start; });
     std::ranges::sort(timeline.untimed);
+    // Switching tracing on and off makes gaps of its own.
+    const bool sampled = std::ranges::any_of(
+        timeline.timed, [](const Busy& busy) { return busy.launch != nullptr && !busy.launch->nodes_timed; });
+    bool after_traced = false;
     Time busy_until = timeline.timed[0].span.start;
     auto untimed =
         std::ranges::lower_bound(timeline.untimed, std::pair(timeline.timed[0].call->order, Time{0}));
@@ -51,14 +56,18 @@ void add_gaps(Timeline& timeline) {
         Time hidden = 0;
         for (; untimed != timeline.untimed.end() && untimed->first < busy.call->order; ++untimed)
             hidden += untimed->second;
-        const Time idle = std::max<Time>(busy.span.start - busy_until - hidden, 0);
-        use.idle += busy.ends_set_up ? 0 : idle;
-        use.elapsed -= busy.ends_set_up ? idle : 0;
-        if (idle > 0 && untimed == first_untimed && !busy.ends_set_up)
-            keep_if_long(use.longest_gaps, {busy_until, busy.span.start}, *busy.call);
+        const bool traced = sampled && busy.launch != nullptr && busy.launch->nodes_timed;
+        const Time gap = std::max<Time>(busy.span.start - busy_until, 0);
+        if (!traced && !after_traced && !busy.ends_set_up) {
+            use.elapsed += gap;
+            use.idle += std::max<Time>(gap - hidden, 0);
+            if (gap > 0 && untimed == first_untimed)
+                keep_if_long(use.longest_gaps, {busy_until, busy.span.start}, *busy.call);
+        }
+        if (busy.launch != nullptr) after_traced = traced;
+        if (!after_traced) use.elapsed += std::max<Time>(busy.span.end - busy_until - gap, 0);
         busy_until = std::max(busy_until, busy.span.end);
     }
-    use.elapsed += busy_until - timeline.timed[0].span.start;
 }
 
 bool has_times(const GpuUse& use) {
@@ -100,7 +109,7 @@ std::vector<GpuUse> gpu_use_by_process(const Trace& trace, const Timing& timing,
         const Time duration = launch.gpu && (!launch.nodes_timed || timing.of(launch.segment).traced)
                                   ? launch.gpu.duration()
                                   : usual;
-        timeline->add(launch.call, launch.gpu, duration, first);
+        timeline->add({launch.gpu, &launch.call, &launch, first}, duration);
         timeline->use.in_graphs += duration;
         std::optional<uint64_t>& count = operations[launch.graph.index];
         if (!count) count = count_operations(trace, launch.graph);
@@ -116,7 +125,7 @@ std::vector<GpuUse> gpu_use_by_process(const Trace& trace, const Timing& timing,
         Timeline* timeline = timeline_of(work.call);
         if (timeline == nullptr || !focus.has_work(trace, work)) continue;
         if (timeline->set_up_ends != kNever && work.call.order < timeline->set_up_ends) continue;
-        timeline->add(work.call, work.gpu, durations[id.index]);
+        timeline->add({work.gpu, &work.call}, durations[id.index]);
         timeline->use.eager += durations[id.index];
         ++timeline->use.eager_operations;
     }

@@ -23,7 +23,9 @@ struct GpuUse {
     uint64_t eager_operations = 0;
     bool by_time = false;  ///< Whether enough was timed for the share to be of time, not of operations.
 
-    Time elapsed = 0;  ///< From the first timed work to the last, summed over processes.
+    /// From the first timed work to the last, summed over processes. Where there are untraced launches, it
+    /// leaves out the stretches around traced ones.
+    Time elapsed = 0;
     Time idle = 0;
     std::vector<IdleGap> longest_gaps;  ///< The longest first. None of them holds untimed work.
 

@@ -27,6 +27,8 @@ public:
         for (auto& [id, body] : std::exchange(bodies_, {})) {
             BodyTimes& row =
                 times.emplace_back(BodyTimes{id, summarize(body.passes), summarize(body.pauses).median});
+            if (trace_.operations[trace_.nodes[trace_.graphs[id].owner].operation].detail != "WHILE")
+                row.between = 0;
             row.passes_per_launch = static_cast<double>(row.pass.count) / static_cast<double>(launches);
             row.pass.scale(scale);
             row.pass.traced = true;

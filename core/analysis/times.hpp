@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "core/model/code.hpp"
+#include "core/model/activity.hpp"
 
 namespace graphlens::core {
 
@@ -35,6 +35,7 @@ double ratio(Time part, Time whole);
 class Samples {
 public:
     void add(Time duration, bool traced) { (traced ? traced_ : untraced_).push_back(duration); }
+    void add(GpuSpan span, bool traced) { span ? add(span.duration(), traced) : add_untimed(); }
     void add_untimed() { ++untimed_; }
 
     Times best();

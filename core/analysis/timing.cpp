@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/analysis/named_timing.hpp"
+#include "core/model/graph_queries.hpp"
 
 namespace graphlens::core {
 namespace {
@@ -31,11 +32,9 @@ void time_launches(TracedLaunches& traced, Timing& timing) {
     for (const LaunchId id : trace.launches.ids()) {
         const Launch& launch = trace.launches[id];
         if (!traced.focus.has_work(trace, launch)) continue;
-        const auto add = [&](Samples& samples) {
-            launch.gpu ? samples.add(launch.gpu.duration(), launch.nodes_timed) : samples.add_untimed();
-        };
-        add(graphs[launch.graph.index]);
-        if (launch.segment && !in_warm_up(trace, launch.call)) add(segments[launch.segment.index]);
+        graphs[launch.graph.index].add(launch.gpu, launch.nodes_timed);
+        if (launch.segment && !in_warm_up(trace, launch.call))
+            segments[launch.segment.index].add(launch.gpu, launch.nodes_timed);
         if (launch.nodes_timed) traced.by_graph[launch.graph.index].push_back(id);
         ++timing.sampling.launches;
         timing.sampling.timed_launches += launch.gpu ? 1 : 0;
@@ -57,10 +56,7 @@ void time_launches(TracedLaunches& traced, Timing& timing) {
 void time_eager_segments(const std::vector<EagerRun>& runs, Timing& timing) {
     // A run that was timed in part is the worse kind, as a traced launch is.
     std::vector<Samples> segments(timing.segments.size());
-    for (const EagerRun& run : runs) {
-        Samples& samples = segments[run.segment.index];
-        run.gpu ? samples.add(run.gpu.duration(), !run.whole) : samples.add_untimed();
-    }
+    for (const EagerRun& run : runs) segments[run.segment.index].add(run.gpu, !run.whole);
     for (size_t i = 0; i < segments.size(); ++i) {
         Times times = segments[i].best();
         times.traced = static_cast<bool>(times);
@@ -68,18 +64,35 @@ void time_eager_segments(const std::vector<EagerRun>& runs, Timing& timing) {
     }
 }
 
-/// Shares inside graphs are of a whole that also holds the graphs that were never traced.
+/// The time of a graph whose conditional bodies have no timings, beyond that of its other nodes.
+Time in_untimed_bodies(const Trace& trace, const Timing& timing, GraphId graph) {
+    Time rest = timing.traced_graphs[graph.index].total;
+    if (rest == 0) return 0;
+    bool has_conditional = false;
+    for (const NodeId node : all_nodes(trace, graph)) {
+        if (timing.of(node) && trace.nodes[node].graph != graph) return 0;
+        has_conditional = has_conditional || !trace.nodes[node].bodies.empty();
+        rest -= timing.of(node).total;
+    }
+    return has_conditional ? std::max<Time>(rest, 0) : 0;
+}
+
+/// Shares inside graphs are of a whole that also holds the graphs and bodies that were never traced.
 void set_inner_shares(const Trace& trace, Timing& timing) {
     Time never_traced = 0;
-    for (const GraphId graph : trace.graphs.ids())
+    Time in_bodies = 0;
+    for (const GraphId graph : trace.graphs.ids()) {
         never_traced += timing.traced_graphs[graph.index] ? 0 : timing.of(graph).total;
-    set_shares(timing.nodes, never_traced);
+        in_bodies += in_untimed_bodies(trace, timing, graph);
+    }
+    set_shares(timing.nodes, never_traced + in_bodies);
 
     std::vector<Times> named = timing.segments;
     for (const OperatorTimes& op : timing.operators) {
         if (op.segment) named[op.segment.index] = {};
     }
     for (const OperatorTimes& op : timing.operators) named.push_back(op.times);
+    named.push_back({.total = in_bodies});
     rank(timing.operators, total_of(named));
     // Each kind of scope is a share of the whole that was measured in the same way.
     const Time captured = total_of(named);
@@ -88,8 +101,8 @@ void set_inner_shares(const Trace& trace, Timing& timing) {
     for (ScopeTimes& row : timing.scopes) {
         if (!row.captured) row.times.share = std::min(ratio(row.times.total, submitted), 1.0);
     }
-    for (BodyTimes& body : timing.bodies)
-        body.pass.share = ratio(body.pass.total, total_of(timing.traced_graphs));
+    const Time traced = total_of(timing.traced_graphs);
+    for (BodyTimes& body : timing.bodies) body.pass.share = ratio(body.pass.total, traced);
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ struct ScopeTimes {
 struct BodyTimes {
     GraphId body;
     Times pass;        ///< From the start of its first node to the end of its last.
-    Time between = 0;  ///< The median pause from one pass to the next of the same launch.
+    Time between = 0;  ///< Loops: the median pause from one pass to the next.
     double passes_per_launch = 0;
 };
 

@@ -47,6 +47,7 @@ function makeZoomable(frame) {
 
   // A long chain would fit only as a hairline, so the view opens on its top, at a size that can be read.
   const scale = Math.min(1.33, Math.max(0.8, frame.clientWidth / whole.width));
+  frame.style.maxHeight = `${Math.max(240, whole.height * scale)}px`;
   const width = frame.clientWidth / scale;
   Object.assign(box, { x: Math.min(0, (whole.width - width) / 2), width, height: frame.clientHeight / scale });
 }
