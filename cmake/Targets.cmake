@@ -59,7 +59,7 @@ function(graphlens_test name)
   graphlens_compile_as_test(${name}_test)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${folder})
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES LABELS ${label} ENVIRONMENT GRAPHLENS_SOURCE_DIR=${PROJECT_SOURCE_DIR})
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES LABELS ${label} ENVIRONMENT GRAPHLENS_SOURCE_DIR=${PROJECT_SOURCE_DIR})
 endfunction()
 
 # Adds every folder under the calling one that has a CMakeLists.txt.

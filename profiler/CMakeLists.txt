@@ -46,3 +46,13 @@ target_link_options(graphlens_light PRIVATE -static-libstdc++ -static-libgcc -fn
   LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:-Bsymbolic LINKER:--no-undefined LINKER:-z,now)
 set_target_properties(graphlens_light PROPERTIES CXX_VISIBILITY_PRESET hidden)
 add_dependencies(graphlens_recorder graphlens_light)
+
+# It finds the recorder beside itself, and keeps its own libraries from the program.
+graphlens_sources(linked_sources linked)
+add_library(graphlens_profiler SHARED ${linked_sources})
+add_library(graphlens::profiler ALIAS graphlens_profiler)
+target_include_directories(graphlens_profiler INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_link_libraries(graphlens_profiler PRIVATE graphlens::collector graphlens::exporters graphlens::format ${CMAKE_DL_LIBS})
+target_link_options(graphlens_profiler PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:-z,nodelete)
+set_target_properties(graphlens_profiler PROPERTIES CXX_VISIBILITY_PRESET hidden EXPORT_NAME profiler)
+add_dependencies(graphlens_profiler graphlens_recorder)

@@ -58,7 +58,13 @@ Collector::Collector(Mode mode, bool in_parts)
         throw MachineError("cannot lock {}: {}", folder().string(), last_system_error());
 }
 
-Collector::~Collector() { close(folder_lock_); }
+Collector::~Collector() {
+    for (const auto& source : sources_) {
+        source->spool->stop = Stop::collector_stalled;
+        source->spool->close();
+    }
+    close(folder_lock_);
+}
 
 void Collector::begin_part(std::unique_ptr<format::TraceWriter> writer) {
     for (const auto& source : sources_) write_chunk(*source);

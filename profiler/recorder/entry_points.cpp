@@ -31,6 +31,10 @@ extern "C" {
     return start_recording() ? attach_wrappers({symbols, count}) : nullptr;
 }
 
+[[gnu::visibility("default")]] void GraphlensIgnoreThread(bool ignored) noexcept {
+    ThreadRecorder::ignore(ignored);
+}
+
 [[gnu::visibility("default")]] void GraphlensSettleTiming() noexcept {
     ThreadRecorder::observe([](ThreadRecorder& /*thread*/) { settle_timing(); });
 }

@@ -51,6 +51,8 @@ std::atomic<bool> forks_may_record{true};
 pthread_key_t thread_key;
 thread_local ThreadRecorder* thread_recorder = nullptr;
 
+thread_local bool thread_is_ignored = false;
+
 void forget_parent() {
     process_recorder = nullptr;
     thread_recorder = nullptr;
@@ -126,7 +128,7 @@ ThreadRecorder::ThreadRecorder(ProcessRecorder& process) : process_(process) {
 }
 
 ThreadRecorder* ThreadRecorder::current() {
-    if (!is_recording()) return nullptr;
+    if (thread_is_ignored || !is_recording()) return nullptr;
     if (thread_recorder == nullptr) {
         thread_recorder = new ThreadRecorder(*process_recorder);
         pthread_setspecific(thread_key, thread_recorder);
@@ -135,6 +137,8 @@ ThreadRecorder* ThreadRecorder::current() {
 }
 
 ThreadRecorder* ThreadRecorder::existing() { return thread_recorder; }
+
+void ThreadRecorder::ignore(bool ignored) { thread_is_ignored = ignored; }
 
 uint32_t ThreadRecorder::stack_here() {
     walk_.walk();

@@ -41,6 +41,9 @@ public:
     /// Likewise, but null rather than making one. Safe in a signal handler.
     static ThreadRecorder* existing();
 
+    /// While it is set, nothing of the calling thread is recorded.
+    static void ignore(bool ignored);
+
     uint32_t id() const { return id_; }
     StackWalk& walk() { return walk_; }
 

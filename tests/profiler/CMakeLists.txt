@@ -28,3 +28,12 @@ graphlens_sources(gpu_sources gpu)
 graphlens_test(recorder GPU SOURCES ${gpu_sources} LINK graphlens::core)
 add_dependencies(profiler_test test_programs)
 add_dependencies(recorder_test test_programs)
+
+graphlens_test(linked SOURCES linked_test.cpp LINK graphlens::profiler)
+add_dependencies(linked_test test_programs)
+
+if(TARGET graphlens::runtime)
+  set(rig ${PROJECT_SOURCE_DIR}/examples/test_rig/rig_test.cpp)
+  graphlens_test(rig GPU SOURCES ${rig} LINK graphlens::profiler graphlens::runtime)
+  set_source_files_properties(${rig} PROPERTIES COMPILE_OPTIONS -g1 SKIP_PRECOMPILE_HEADERS ON)
+endif()

@@ -68,6 +68,17 @@ TEST(Safety, AProgramThatAsksForCuptiIsToldOfLightMode) {
     EXPECT_THAT(fault_ids(light.trace), ElementsAre("freed-address"));
 }
 
+TEST(Safety, ALinkedRecorderWorksInsideAnOuterRecording) {
+    SKIP_WITHOUT_GPU();
+    const std::string rig = install_prefix() / "bin/gpu_tests/rig_test";
+    if (!std::filesystem::exists(rig)) GTEST_SKIP() << "built without the runtime";
+    const Recorded outer({}, {"env", "-u", "GTEST_TOTAL_SHARDS", "-u", "GTEST_SHARD_INDEX", rig,
+                              "--gtest_filter=*Clean*:*Freed*"});
+    EXPECT_THAT(outer.result.out, HasSubstr("PASSED  ] 2 tests"));
+    EXPECT_EQ(outer.trace.launches.size(), 21);
+    EXPECT_THAT(fault_ids(outer.trace), ElementsAre("freed-address"));
+}
+
 TEST(LongRun, KeepsFaultsFromBeforeAndAfterRotations) {
     SKIP_WITHOUT_GPU();
     const Recorded recorded({"--max-size", "1MB"}, test_program({"server"}));
