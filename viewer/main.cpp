@@ -99,11 +99,12 @@ int run(int count, char** arguments) {
 }  // namespace graphlens::viewer
 
 int main(int count, char** arguments) {
-    using namespace graphlens::viewer;
+    namespace viewer = graphlens::viewer;
     try {
-        return run(count, arguments);
+        return viewer::run(count, arguments);
     } catch (const std::exception& error) {
         std::cerr << "graphlens: " << error.what() << '\n';
-        return dynamic_cast<const graphlens::InputError*>(&error) != nullptr ? kBadInput : kMachineCannot;
+        return dynamic_cast<const graphlens::InputError*>(&error) != nullptr ? viewer::kBadInput
+                                                                             : viewer::kMachineCannot;
     }
 }

@@ -122,10 +122,10 @@ void measure_synthetic() {
 }  // namespace graphlens::benchmarks
 
 int main(int count, char** arguments) {
-    using namespace graphlens;
+    namespace benchmarks = graphlens::benchmarks;
     if (!qEnvironmentVariableIsSet("QT_QPA_PLATFORM")) qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(count, arguments);
-    viewer::set_theme(false);
+    graphlens::viewer::set_theme(false);
     try {
         fmt::print(
             "| source | nodes | timings | first drawn | graph frame | unfold all | frame, unfolded | "

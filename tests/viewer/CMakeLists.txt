@@ -1,6 +1,6 @@
 if(TARGET graphlens::viewer)
   find_package(Qt6 REQUIRED COMPONENTS Test)
   graphlens_sources(sources .)
-  graphlens_test(viewer SOURCES ${sources} LINK graphlens::viewer Qt6::Test)
+  graphlens_test(viewer SOURCES ${sources} LINK graphlens::viewer graphlens::format Qt6::Test)
   add_dependencies(viewer_test graphlens graphlens-view)
 endif()

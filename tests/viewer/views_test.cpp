@@ -8,6 +8,8 @@
 #include <QPlainTextEdit>
 #include <QToolTip>
 
+#include "core/format/records.hpp"
+#include "core/format/trace_file.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
 #include "exporters/wording.hpp"
@@ -170,6 +172,38 @@ TEST_F(Viewer, StripLeadsToALaunchAndTheLaunchToItsNodes) {
           {timeline()->scale().x_of((node.start + node.end) / 2), 1.0 * timeline()->y_of(lane)});
     EXPECT_EQ(selection().node, trace().timings.node[node.row]);
     EXPECT_THAT(text_of("details"), HasSubstr("This run"));
+}
+
+void copy_without_timings(const std::filesystem::path& from, const std::filesystem::path& to) {
+    format::TraceReader reader(from);
+    format::TraceWriter writer(to);
+    writer.publish();
+    for (format::Chunk chunk; reader.next(chunk);) {
+        std::string kept;
+        for (std::string_view rest = chunk.records; !rest.empty();) {
+            const std::string_view record = format::take_record(rest);
+            if (format::verified_record(record)->event_type() != format::Event::Timings) kept += record;
+        }
+        writer.append(chunk.process, kept);
+    }
+}
+
+TEST_F(Viewer, TraceWithNoGpuTimesShowsItsCalls) {
+    copy_without_timings(testing::source_file(kSplitModel), folder / "untimed.glens");
+    open(folder / "untimed.glens");
+    EXPECT_THAT(text_of("summary"),
+                AllOf(HasSubstr("of GPU operations"), HasSubstr("No launch had its nodes timed")));
+    EXPECT_THAT(column(table("nodes"), "Median"), IsEmpty());
+    EXPECT_EQ(column(table("nodes"), "Work").size(), trace().nodes.size());
+
+    click(find("launch strip"), {1, 10});
+    session().select({});
+    const auto& lanes = session().document().lanes.lanes;
+    const auto calls = std::ranges::find_if(lanes, [&](const Lane& lane) {
+        return std::ranges::count(lane.tracks[0], trace().launches[{0}].call.start, &Block::start) > 0;
+    });
+    click(timeline()->viewport(), QPoint(timeline()->width() / 2, timeline()->y_of(calls - lanes.begin())));
+    EXPECT_THAT(text_of("details"), AllOf(HasSubstr("Launch 1"), HasSubstr("not timed")));
 }
 
 TEST_F(Viewer, BodiesFoldAndUnfold) {

@@ -269,9 +269,8 @@ void GraphCanvas::step(int key) {
     const ItemId current = item ? (*scene_)[item].shown_as : hierarchy.root();
     const bool forward = key == Qt::Key_Down || key == Qt::Key_Right;
     ItemId next;
-    if (!item || key == Qt::Key_Down) {
-        if (painter_.is_open(current)) next = hierarchy.items[current].children[0];
-    }
+    if ((!item || key == Qt::Key_Down) && painter_.is_open(current))
+        next = hierarchy.items[current].children[0];
     if (item && (key == Qt::Key_Left || key == Qt::Key_Right)) {
         const auto& siblings = hierarchy.items[hierarchy.items[current].parent].children;
         const size_t position = hierarchy.items[current].position + (forward ? 1 : -1);

@@ -11,9 +11,10 @@ namespace {
 using Kind = layout::Item::Kind;
 
 /// The first or last node or step of a group.
-const layout::Item& end_of(const layout::Hierarchy& hierarchy, const layout::Item& group, bool last) {
-    if (group.node || group.graph || group.children.empty()) return group;
-    return end_of(hierarchy, hierarchy.items[last ? group.children.back() : group.children.front()], last);
+const layout::Item* end_of(const layout::Hierarchy& hierarchy, const layout::Item* item, bool last) {
+    while (!item->node && !item->graph && !item->children.empty())
+        item = &hierarchy.items[last ? item->children.back() : item->children.front()];
+    return item;
 }
 
 QString work_of(const core::Trace& trace, const layout::Item& item) {
@@ -78,8 +79,8 @@ Label fault_label(const Document& document, const layout::Item& item) {
 
 Label group_label(const Document& document, const layout::Item& item) {
     const core::Trace& trace = document.trace;
-    const layout::Item& first = end_of(document.hierarchy, item, false);
-    const layout::Item& last = end_of(document.hierarchy, item, true);
+    const layout::Item& first = *end_of(document.hierarchy, &item, false);
+    const layout::Item& last = *end_of(document.hierarchy, &item, true);
     Label label{{}, shown(count_of(item.contents, first.kind == Kind::step ? "step" : "node"))};
     if (item.kind == Kind::scope) {
         const std::string name = within_scope(document.hierarchy, item, item.name);

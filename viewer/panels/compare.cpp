@@ -1,6 +1,7 @@
 #include "viewer/panels/compare.hpp"
 
 #include <QComboBox>
+#include <QPainter>
 #include <QSplitter>
 
 #include "cli/source.hpp"

@@ -49,13 +49,9 @@ private:
 
     void title(const QString& text) { add({{text, Style::strong}}); }
 
-    Piece moment(const core::Call& call) const {
-        return {call ? duration_text(call.start) + " into the run" : ""};
-    }
-
     void write_call(const core::Call& call) {
         add_facts({{"Call", {shown(core::api_of(trace(), call))}},
-                   {"When", moment(call)},
+                   {"When", {call ? duration_text(call.start) + " into the run" : ""}},
                    {"On the host", {call.end > call.start ? duration_text(call.end - call.start) : ""}},
                    {"Thread", {call.thread ? shown(core::checks::thread_name(trace(), call.thread)) : ""}},
                    scope_fact(call.scope)});
@@ -96,6 +92,13 @@ private:
                    {"Destination",
                     {operation.bytes != 0 && operation.destination != 0 ? address_text(operation.destination)
                                                                         : ""}}});
+        write_arguments(operation);
+        if (!operation.kernel) return;
+        add_heading("Kernel");
+        add({{shown(abbreviate(printable(trace().kernels[operation.kernel].name), 1000)), Style::code}});
+    }
+
+    void write_arguments(const core::Operation& operation) {
         std::vector<Row> rows;
         const auto add_buffers = [&](uint32_t offset, uint32_t size) {
             for (const core::Use& use : operation.uses) {
@@ -125,9 +128,6 @@ private:
         }
         if (!rows.empty()) add_heading(operation.arguments.empty() ? "Buffers" : "Arguments");
         add_table({{}, {}}, rows);
-        if (!operation.kernel) return;
-        add_heading("Kernel");
-        add({{shown(abbreviate(printable(trace().kernels[operation.kernel].name), 1000)), Style::code}});
     }
 
     void write_stack() {
