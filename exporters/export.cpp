@@ -61,6 +61,7 @@ void export_file(const Subject& subject, const ExportFormat& format, const std::
     } else {
         format.write(subject, file.stream());
     }
+    tell(subject.progress, 1);
     file.commit();
 }
 

@@ -24,11 +24,12 @@ struct Shape {
     uint32_t traced_every;  ///< The other launches are timed only as a whole.
 };
 
-constexpr std::array<Shape, 5> kShapes = {{{"model", 1, 1000, 1, 1},
+constexpr std::array<Shape, 6> kShapes = {{{"model", 1, 1000, 1, 1},
                                            {"pieces", 8, 50, 1, 1},
                                            {"large", 1, 50'000, 1, 1},
                                            {"loop", 1, 20, 100, 1},
-                                           {"sampled", 1, 1000, 1, 50}}};
+                                           {"sampled", 1, 1000, 1, 50},
+                                           {"calls", 8, 2, 1, 1}}};
 
 class Program {
 public:
@@ -210,7 +211,7 @@ int main(int count, char** arguments) {
         const auto* shape =
             count == 4 ? std::ranges::find(kShapes, arguments[1], &Shape::name) : kShapes.end();
         if (shape == kShapes.end())
-            throw InputError("usage: synthetic_trace model|pieces|large|loop|sampled TIMINGS OUT");
+            throw InputError("usage: synthetic_trace model|pieces|large|loop|sampled|calls TIMINGS OUT");
         Program(*shape, arguments[3]).run(std::stoull(arguments[2]));
         return 0;
     } catch (const std::exception& error) {

@@ -6,6 +6,7 @@
 
 #include "cli/analysis/arguments.hpp"
 #include "cli/analysis/progress_line.hpp"
+#include "cli/analysis/stop_request.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/source.hpp"
 #include "core/support/error.hpp"
@@ -163,8 +164,11 @@ int run_export(const Request& request) {
     if (request.output == "-") {
         format.write(subject, std::cout);
     } else {
+        const StopRequest stop;
         ProgressLine progress("writing");
-        subject.progress = progress.callback();
+        subject.progress = [show = progress.callback()](double done) {
+            return !StopRequest::made() && (!show || show(done));
+        };
         exporters::export_file(subject, format, request.output);
     }
     return kFine;

@@ -25,12 +25,6 @@ struct Analysis {
     }
 };
 
-inline Analysis analyze(const Trace& trace, const Focus& focus = {}) {
-    Analysis analysis{analyze_timing(trace, focus), find_boundaries(trace, focus), find_rounds(trace, focus)};
-    analysis.gpu = gpu_use(trace, analysis.timing, focus);
-    analysis.costs = graph_costs(trace, focus);
-    analysis.twins = find_eager_twins(trace, analysis.timing);
-    return analysis;
-}
+Analysis analyze(const Trace& trace, const Focus& focus = {});
 
 }  // namespace graphlens::core

@@ -67,8 +67,11 @@ core::GraphId add_timed_graph(Trace& trace, uint32_t nodes, const std::vector<ui
     const core::GraphId graph = trace.graphs.add({.number = number, .launches = 1});
     const core::SegmentId segment =
         trace.segments.add({.name = "segment " + std::to_string(number), .graphs = {graph}, .runs = 1});
-    const core::LaunchId launch = trace.launches.add(
-        {.graph = graph, .segment = segment, .gpu = {1, 1 + 100 * nodes}, .nodes_timed = true});
+    const core::LaunchId launch = trace.launches.add({.call = {.order = 1, .thread = {0}},
+                                                      .graph = graph,
+                                                      .segment = segment,
+                                                      .gpu = {1, 1 + 100 * nodes},
+                                                      .nodes_timed = true});
     const core::KernelId kernel = trace.kernels.add(core::make_kernel("_Z5scaleIfEvPT_"));
     for (uint32_t i = 0; i < nodes; ++i) {
         const core::NodeId node = core::add_node(
@@ -92,7 +95,8 @@ Example large_example(uint32_t nodes, const std::vector<uint32_t>& steps) {
     Trace& trace = example.trace;
     trace.threads.add(
         {.process = trace.processes.add({.system_id = 77, .program = "python", .gpu = "Test GPU"}),
-         .system_id = 78});
+         .system_id = 78,
+         .name = "main"});
     add_timed_graph(trace, nodes, steps);
     return example;
 }

@@ -34,7 +34,7 @@ std::string findings(const Example& example, const TextStyle& style = {}) {
 TEST(TextReport, AFindingStartsAtTheUsersLine) {
     EXPECT_EQ(findings(serving_example()),
               R"(error[freed-address]: graph 1 was launched after memory that it reads was freed
-  serve.py:41  self.x = batch.cuda()  4 KiB freed here (in cublasDestroy_v2, inside the garbage collector)
+  serve.py:41  self.x = batch.cuda()  4 KiB freed here (inside the garbage collector)
   serve.py:60  server.step(batch)     called from here
   serve.py:18  self.x = zeros(1024)   allocated here
   when: 2023-11-14T22:13:20.020Z, 20.0 ms into the run, in NVTX range "serve > step"
@@ -47,31 +47,52 @@ TEST(TextReport, AFindingStartsAtTheUsersLine) {
 TEST(TextReport, FindingsComeBeforeTheTables) {
     const Example example = serving_example();
     EXPECT_EQ(report(example), findings(example) + R"(
-Segments
-  segment    kind   holds             count  median     p99  share
-  segment 1  graph  graph 1, 3 nodes      1  300 ns  300 ns  75.0%
-  segment 2  eager  nonzero               1  100 ns  100 ns  25.0%
+Time
+  round       300 ns for segment 1 (median of 1, traced; p99 300 ns)
+  in graphs   75.0% of GPU time; outside are 100 ns in 1 operation
+  GPU idle    19.8% of 499 ns
+  sampling    every launch was traced. Tracing times each node, and slows a launch down
+
+Segments (traced)
+  segment    kind   holds             runs  median     p99  share
+  segment 1  graph  graph 1, 3 nodes     1  300 ns  300 ns  75.0%
+  segment 2  eager  nonzero              1  100 ns  100 ns  25.0%
       conv1 gives a shape that depends on the data
 
-Graphs
-  graph  nodes  launches  count  median     p99   share
-      1      3         1      1  300 ns  300 ns  100.0%
+Longest idle gaps
+   idle        from  at
+  99 ns  0.000000 s  thread main
 
-Operators, the costliest first
-  operator  segment    count  median     p99  share
-  nonzero   segment 2      1  100 ns  100 ns  94.3%
-  op2       segment 1      1    3 ns    3 ns   2.8%
-  op1       segment 1      1    2 ns    2 ns   1.9%
-  conv1     segment 1      1    1 ns    1 ns   0.9%
+Graphs (traced)
+  graph  nodes  runs  median     p99   share
+      1      3     1  300 ns  300 ns  100.0%
 
-Nodes of graph 1: 3 nodes, 2 edges, 1 launch
-  node  operator  work   count  median   p99  share
-     0  conv1     scale      1    1 ns  1 ns  16.7%
-     1  op1       scale      1    2 ns  2 ns  33.3%
-     2  op2       scale      1    3 ns  3 ns  50.0%
+Operators, the costliest first (traced)
+  operator  segment    runs  median     p99  share
+  nonzero   segment 2     1  100 ns  100 ns  94.3%
+  op2       segment 1     1    3 ns    3 ns   2.8%
+  op1       segment 1     1    2 ns    2 ns   1.9%
+  conv1     segment 1     1    1 ns    1 ns   0.9%
+
+Nodes of graph 1: 3 nodes, 2 edges, 1 launch (traced)
+  node  operator  work   runs  median   p99  share
+     0  conv1     scale     1    1 ns  1 ns  16.7%
+     1  op1       scale     1    2 ns  2 ns  33.3%
+     2  op2       scale     1    3 ns  3 ns  50.0%
+  The critical path (every node) takes 6 ns of a traced launch's 300 ns.
 
 1 error at the top of this report.
 )");
+}
+
+TEST(TextReport, SaysWhatWasSampledAndMarksTracedTimes) {
+    Example example = serving_example();
+    for (const core::Time at : {1000, 2000, 3000})
+        example.trace.launches.add({.graph = {0}, .segment = {0}, .gpu = {at, at + 200}});
+    const std::string text = report(example);
+    EXPECT_THAT(text, HasSubstr("1 of 4 launches had their nodes timed, and so took 1.50 times as long"));
+    EXPECT_THAT(text, ContainsRegex("segment 1 .* 4 +3 +200 ns"));
+    EXPECT_THAT(text, ContainsRegex("segment 2 .* \\*100 ns"));
 }
 
 TEST(TextReport, EveryLineFitsTheWidth) {
@@ -91,7 +112,7 @@ TEST(TextReport, UsersTextCannotControlTheTerminal) {
 }
 
 TEST(TextReport, OnlyALargeGraphIsCutToItsCostliestNodes) {
-    EXPECT_THAT(report(large_example(kLongestTable)), ContainsRegex(" 0  op0 +scale +1 +1 ns"));
+    EXPECT_THAT(report(large_example(kLongestTimedTable)), ContainsRegex(" 0  op0 +scale +1 +1 ns"));
     const Example large = large_example(1000);
     EXPECT_THAT(report(large), ContainsRegex("share\n +999  op999 "));
     EXPECT_THAT(report(large), HasSubstr("and 980 more rows: --all lists them"));
@@ -104,8 +125,8 @@ TEST(TextReport, OfManyGraphsTheCostliestHaveTheirNodesListed) {
     for (uint32_t nodes = 2; nodes <= 25; ++nodes) add_timed_graph(example.trace, nodes);
     const std::string text = report(example);
     EXPECT_THAT(text, HasSubstr("Nodes of graph 25:"));
-    EXPECT_THAT(text, Not(HasSubstr("Nodes of graph 5:")));
-    EXPECT_THAT(text, HasSubstr("and 5 more graphs: --all"));
+    EXPECT_THAT(text, Not(HasSubstr("Nodes of graph 20:")));
+    EXPECT_THAT(text, HasSubstr("and 20 more graphs: --all"));
 }
 
 TEST(TextReport, NoFindingsIsQualifiedByWhatWasSeen) {

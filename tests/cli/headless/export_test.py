@@ -8,11 +8,12 @@ import resource
 import shutil
 import signal
 import subprocess
+import time
 import unittest
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from harness import AWKWARD_SHOWN, DETECTOR, DUMP, FREED, MODEL, ROOT, WHOLE, Case, recording
+from harness import AWKWARD_SHOWN, BIN, DETECTOR, DUMP, FREED, MODEL, ROOT, WHOLE, Case, recording
 from junitparser import JUnitXml
 from sarif_pydantic import Sarif
 
@@ -53,6 +54,17 @@ class Files(Case):
                 self.assertIn(b"cannot write", result.stderr)
                 self.assertEqual(old.read_text(), "precious")
                 self.assertEqual(list(self.folder.iterdir()), [old])
+
+    def test_an_interrupted_export_leaves_nothing(self):
+        source = self.folder / "synthetic.glens"
+        subprocess.run([BIN / "benchmarks/synthetic_trace", "model", "2000000", source], check=True)
+        command = [BIN / "graphlens", "export", source, "--format", "chrome", "-o", self.folder / "out"]
+        with subprocess.Popen(command) as process:
+            while process.poll() is None and not any(self.folder.glob("out*")):
+                time.sleep(0.001)
+            process.terminate()
+        self.assertEqual(process.returncode, -signal.SIGTERM)
+        self.assertEqual(list(self.folder.iterdir()), [source])
 
     def test_standard_output_gets_the_same_bytes(self):
         for form in FORMATS:

@@ -101,10 +101,16 @@ TEST_F(TimingTest, AnOperatorSumsItsNodesWithinEachLaunchEvenWhenLaunchesOverlap
 }
 
 TEST_F(TimingTest, ANodeInALoopCountsEachPassAndItsOperatorEachLaunch) {
+    const GraphId body = trace.graphs.add({.owner = {2}});
+    trace.nodes[{2}].bodies = {body};
+    trace.nodes[{2}].operation = trace.operations.add({.kind = NodeKind::conditional, .detail = "WHILE"});
+    const NodeId inner = add_node(trace, body, {});
     const LaunchId only = launch({100, 200});
-    for (int pass = 0; pass < 4; ++pass) time_node(only, 2, 10);
+    trace.launches[only].nodes_timed = true;
+    for (const Time at : {100, 125, 150, 175}) trace.timings.add(inner, only, {at, at + 10});
     const Timing timing = analyze_timing(trace);
-    EXPECT_THAT(timing.of(NodeId{2}), times_are(4, 40, 10, 10, _));
+    EXPECT_THAT(timing.of(inner), times_are(4, 40, 10, 10, _));
+    EXPECT_THAT(timing.bodies.at(0), FieldsAre(body, times_are(4, 40, 10, 10, _), 15, 4));
     EXPECT_THAT(timing.operators.at(0).times, times_are(1, 40, 40, 40, _));
 }
 

@@ -1,0 +1,178 @@
+#include "core/analysis/analysis.hpp"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "core/support/text.hpp"
+#include "tests/core/analysis/program.hpp"
+
+namespace graphlens::core {
+namespace {
+
+using ::testing::ElementsAre;
+
+TEST(Summarize, AgreesWithSortingWhateverTheSpread) {
+    for (const size_t size : {17, 100, 5000}) {
+        std::mt19937_64 random(size);
+        for (const unsigned bits : {0, 3, 12, 46}) {
+            std::vector<Time> values(size);
+            for (Time& value : values)
+                value = static_cast<Time>(random() % (uint64_t{1} << bits) >> random() % 8);
+            std::vector<Time> sorted = values;
+            std::ranges::sort(sorted);
+            const Times times = summarize(values);
+            EXPECT_EQ(times.median, sorted[(size - 1) / 2]);
+            EXPECT_EQ(times.p99, sorted[(size * 99 + 99) / 100 - 1]);
+            EXPECT_TRUE(times.low <= times.median && times.median <= times.high);
+        }
+    }
+}
+
+/// Ten rounds, a microsecond apart, of two graphs with a copy and a kernel between them. The first two rounds
+/// are traced and twice as slow, and only they have their eager work timed.
+struct Sampled : ::testing::Test, Program {
+    Sampled() {
+        const OperationId copy = trace.operations.add({.kind = NodeKind::copy});
+        const OperationId sort = kernel("sort");
+        for (Time at = 1000; at <= 10'000; at += 1000) {
+            if (at <= 2000) {
+                launch(first, at, {at, at + 200}, {{at, at + 50}, {at + 50, at + 200}});
+                work(copy, at + 210, {at + 220, at + 225});
+                work(sort, at + 230, {at + 240, at + 250});
+                launch(second, at + 380, {at + 400, at + 500}, {{at + 400, at + 500}});
+            } else {
+                launch(first, at, {at, at + 100});
+                work(copy, at + 110, {});
+                work(sort, at + 120, {});
+                launch(second, at + 152, {at + 160, at + 210});
+            }
+        }
+    }
+
+    GraphId first = graph("ab");
+    GraphId second = graph("c");
+};
+
+TEST_F(Sampled, GraphsAreTimedByTheirUntracedLaunches) {
+    const Timing timing = analyze_timing(trace);
+    EXPECT_EQ(timing.of(first).median, 100);
+    EXPECT_EQ(timing.of(first).total, 1000);
+    EXPECT_FALSE(timing.of(first).traced);
+    EXPECT_EQ(timing.traced_graphs[first.index].median, 200);
+    EXPECT_EQ(timing.sampling.traced_launches, 4);
+    EXPECT_DOUBLE_EQ(timing.sampling.slowdown, 2);
+}
+
+TEST_F(Sampled, NodesAndOperatorsAreScaledToAllLaunchesOfTheirGraph) {
+    for (Time at = 20'000; at < 30'000; at += 1000) launch(second, at, {at, at + 50});
+    const Timing timing = analyze_timing(trace);
+    EXPECT_EQ(timing.of(NodeId{2}).count, 2);
+    EXPECT_EQ(timing.of(NodeId{2}).runs, 20);
+    EXPECT_DOUBLE_EQ(timing.of(NodeId{2}).share, 0.5);
+    EXPECT_EQ(timing.operators.at(0).name, "c");
+    EXPECT_EQ(timing.operators.at(0).times.total, 2000);
+}
+
+TEST_F(Sampled, AGraphThatWasNeverTracedStillTakesItsShare) {
+    launch(graph("d"), 20'000, {20'000, 23'000});
+    const Timing timing = analyze_timing(trace);
+    EXPECT_DOUBLE_EQ(timing.of(NodeId{1}).share, 0.25);
+    EXPECT_DOUBLE_EQ(timing.operators.at(0).times.share, 0.25);
+}
+
+TEST_F(Sampled, ABoundaryIsSplitWithTheTimesOfSampledWork) {
+    const Boundary boundary = find_boundaries(trace).at(0);
+    EXPECT_EQ(boundary.cost.median, 60);
+    EXPECT_EQ(boundary.cost.runs, 10);
+    EXPECT_THAT((std::array{boundary.copies, boundary.eager_work, boundary.relaunch, boundary.waiting}),
+                ElementsAre(5, 10, 8, 37));
+    EXPECT_TRUE(find_boundaries(trace).at(1).next_round);
+    EXPECT_EQ(find_rounds(trace).at(0).times.median, 210);
+}
+
+TEST_F(Sampled, UntimedWorkIsNeitherFreeNorIdle) {
+    const GpuUse use = gpu_use(trace, analyze_timing(trace));
+    EXPECT_EQ(use.in_graphs, 1500);
+    EXPECT_EQ(use.eager, 150);
+    EXPECT_EQ(use.elapsed, 7210);
+    EXPECT_EQ(use.idle, 7210 - 8 * 165);
+    EXPECT_EQ(use.longest_gaps.size(), 7);
+}
+
+TEST_F(Sampled, AStretchOfTimeHasItsOwnFigures) {
+    const Timing early = analyze_timing(trace, {.to = 1900});
+    EXPECT_TRUE(early.of(first).traced);
+    EXPECT_EQ(early.of(NodeId{0}).runs, 1);
+    const Timing late = analyze_timing(trace, {.from = 8900});
+    EXPECT_EQ(late.of(first).runs, 2);
+    EXPECT_FALSE(late.of(NodeId{0}));
+}
+
+TEST(Untimed, ThingsAreCounted) {
+    Program program;
+    const GraphId graph = program.graph("abc");
+    program.work(program.kernel("set up"), 1, {});
+    program.launch(graph, 10, {});
+    program.work(program.kernel("sort"), 20, {});
+    const Analysis analysis = analyze(program.trace);
+    EXPECT_FALSE(analysis.timing.of(graph));
+    EXPECT_EQ(analysis.timing.of(graph).runs, 1);
+    EXPECT_FALSE(analysis.gpu.by_time);
+    EXPECT_EQ(analysis.gpu.share_in_graphs(), 0.75);
+}
+
+TEST(Scopes, HoldTheWorkOfInnerRanges) {
+    Program program;
+    Trace& trace = program.trace;
+    const GraphId graph = program.graph("abc");
+    const ScopeId layer = trace.scopes.add({{}, "layer"});
+    for (const uint32_t node : {0, 1}) trace.scopes[trace.nodes[{node}].origin.scope].parent = layer;
+    const ScopeId step = trace.scopes.add({{}, "step"});
+    trace.ranges = {{step, program.thread, 100, 299}};
+    for (const Time at : {100, 200})
+        program.launch(graph, at, {at, at + 70}, {{at, at + 10}, {at + 10, at + 30}, {at + 30, at + 70}},
+                       step);
+    const std::vector<ScopeTimes> scopes = analyze_timing(trace).scopes;
+    ASSERT_EQ(scopes.size(), 2);
+    EXPECT_EQ(std::tuple(scopes[0].scope, scopes[0].captured, scopes[0].times.median),
+              std::tuple(step, false, 140));
+    EXPECT_EQ(std::tuple(scopes[1].scope, scopes[1].captured, scopes[1].times.median),
+              std::tuple(layer, true, 30));
+}
+
+TEST(CriticalPath, TakesTheSlowerBranchNotTheLonger) {
+    Program program;
+    const GraphId graph = program.graph("abcde", false);
+    for (const auto& [from, to] : {std::pair{0, 1}, {1, 2}, {2, 4}, {0, 3}, {3, 4}})
+        program.edge(graph, from, to);
+    EXPECT_EQ(critical_path(program.trace, analyze_timing(program.trace), graph).nodes.size(), 4);
+    program.launch(graph, 1, {10, 100}, {{10, 20}, {20, 25}, {25, 30}, {20, 80}, {80, 100}});
+    const CriticalPath path = critical_path(program.trace, analyze_timing(program.trace), graph);
+    EXPECT_THAT(path.nodes, ElementsAre(NodeId{0}, NodeId{3}, NodeId{4}));
+    EXPECT_EQ(path.length, 90);
+    EXPECT_EQ(path.work, 100);
+}
+
+TEST(CriticalPath, CountsAProgrammaticOverlapOnceAndSurvivesACycle) {
+    Program program;
+    const GraphId graph = program.graph("ab", false);
+    program.edge(graph, 0, 1, true);
+    program.launch(graph, 1, {10, 60}, {{10, 40}, {30, 60}});
+    EXPECT_EQ(critical_path(program.trace, analyze_timing(program.trace), graph).length, 50);
+    program.edge(graph, 1, 0);
+    EXPECT_EQ(critical_path(program.trace, analyze_timing(program.trace), graph).nodes.size(), 2);
+}
+
+TEST(KernelNames, KeepWhatTellsThemApart) {
+    EXPECT_EQ(short_kernel_name(
+                  "void at::native::vectorized_elementwise_kernel<4, at::native::BinaryFunctor<float, float, "
+                  "float, at::native::binary_internal::MulFunctor<float> > >(int)"),
+              "vectorized_elementwise_kernel<MulFunctor>");
+    EXPECT_EQ(short_kernel_name("void cutlass::Kernel2<cutlass_80_sgemm>(cutlass_80_sgemm::Params)"),
+              "cutlass::Kernel2<cutlass_80_sgemm>");
+    EXPECT_EQ(short_kernel_name("void mine::reduce_kernel<Sum, 4>(float*)"), "mine::reduce_kernel");
+}
+
+}  // namespace
+}  // namespace graphlens::core
