@@ -26,3 +26,5 @@ if(GRAPHLENS_TESTS)
   add_subdirectory(tests)
   add_subdirectory(benchmarks)
 endif()
+
+include(Install)

@@ -18,3 +18,5 @@ add_executable(graphlens ${sources})
 target_link_libraries(graphlens PRIVATE graphlens::source graphlens::exporters graphlens::collector graphlens::planner)
 # Parsing arguments needs no speed, and CLI11 is slow to optimize.
 target_compile_options(graphlens PRIVATE -O0)
+set_source_files_properties(doctor.cpp PROPERTIES
+  COMPILE_DEFINITIONS GRAPHLENS_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

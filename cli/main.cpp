@@ -5,6 +5,7 @@
 #include <new>
 
 #include "cli/commands.hpp"
+#include "cli/doctor.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 
@@ -14,6 +15,16 @@ int refuse(std::string_view message, int status) {
     std::cout.flush();
     std::cerr << "graphlens: " << message << '\n';
     return status;
+}
+
+void add_doctor_command(CLI::App& app, int& status) {
+    using namespace graphlens::cli;
+    CLI::App& command = *app.add_subcommand(
+        "doctor", "Say what this machine lacks for recording and running, and what to do");
+    const CLI::Option* probe = command.add_flag("--probe")->group("");
+    command.callback([probe, &status] {
+        status = (*probe ? probe_gpu() == 0 : examine_machine(std::cout)) ? kFine : kMachineCannot;
+    });
 }
 
 int run(int count, char** arguments) {
@@ -29,6 +40,7 @@ int run(int count, char** arguments) {
     add_trace_commands(app, status, {dashes != words.end() ? dashes + 1 : dashes, words.end()});
     add_model_commands(app, status);
     add_view_command(app);
+    add_doctor_command(app, status);
     try {
         app.parse(static_cast<int>(dashes - words.begin()), arguments);
     } catch (const CLI::Success& request) {

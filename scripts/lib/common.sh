@@ -6,6 +6,8 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build_dir=$(realpath -m "${BUILD_DIR:-$root/build}")
 export PATH="$root/.venv/bin:$PATH"
+# So that another checkout finds the same cached objects.
+export CCACHE_BASEDIR=$root
 
 say() { echo "${0##*/}: $*" >&2; }
 
