@@ -206,6 +206,24 @@ TEST_F(Viewer, TraceWithNoGpuTimesShowsItsCalls) {
     EXPECT_THAT(text_of("details"), AllOf(HasSubstr("Launch 1"), HasSubstr("not timed")));
 }
 
+TEST_F(Viewer, LoopTakesTheTimeOfAllItsPasses) {
+    open("sample_models/recordings/runtime/loop_decoder.glens");
+    const core::Timing& timing = session().measures().timing;
+    const core::BodyTimes loop = std::ranges::max(timing.bodies, {}, &core::BodyTimes::passes_per_launch);
+    ASSERT_GT(loop.passes_per_launch, 2);
+    const core::Time first_node = timing.of(trace().graphs[loop.body].nodes[0]).median;
+    const core::Time whole = session().measures().item_times[hierarchy().of_graph[loop.body.index].index];
+    EXPECT_GT(whole, loop.passes_per_launch * static_cast<double>(first_node));
+    EXPECT_LT(whole, timing.traced_graphs[core::top_graph(trace(), loop.body).index].median);
+}
+
+TEST_F(Viewer, CrashIsNeverShownAsNoFindings) {
+    open("sample_models/recordings/host_crash/session_of_main_thread.cpp.glens");
+    EXPECT_THAT(text_of("summary"), AllOf(HasSubstr("SIGSEGV"), Not(HasSubstr("No findings"))));
+    click_link("summary", "session_of_main_thread.cpp:");
+    EXPECT_THAT(current_row(table("source")), Not(IsEmpty()));
+}
+
 TEST_F(Viewer, BodiesFoldAndUnfold) {
     open("sample_models/dot/node_kinds_verbose.dot");
     press({"Ctrl+2"});

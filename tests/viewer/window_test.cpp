@@ -1,6 +1,7 @@
 #include <QtCore/qtestsupport_core.h>
 
 #include <QClipboard>
+#include <QComboBox>
 #include <QDockWidget>
 #include <QLineEdit>
 #include <QMimeData>
@@ -190,6 +191,17 @@ TEST_F(Recording, StopsAProgramAndKeepsItsTrace) {
     click(find("start"), {5, 5});
     ASSERT_TRUE(opens());
     EXPECT_TRUE(trace().stopped_on_request);
+}
+
+TEST_F(Recording, ShowsWhyAModelDidNotRun) {
+    write_file(folder / "my model.onnx", "no model");
+    press({"Ctrl+R"});
+    find("record")->findChild<QComboBox*>()->setCurrentIndex(1);
+    find<QLineEdit>("Model")->setText("my model.onnx");
+    find<QLineEdit>("Folder")->setText(QString::fromStdString(folder.path()));
+    click(find("start"), {5, 5});
+    ASSERT_TRUE(QTest::qWaitFor([&] { return log().ends_with("left no trace."); }, 60'000));
+    EXPECT_THAT(log(), AllOf(HasSubstr("my model.onnx"), HasSubstr("status 2")));
 }
 
 testing::CommandResult view_without_display(std::vector<std::string> arguments) {

@@ -14,6 +14,7 @@ using layout::Item;
 using layout::ItemId;
 using Kind = Item::Kind;
 
+constexpr double kSmallestCurves = 0.68;
 constexpr double kSmallestText = 0.5;
 constexpr double kSmallestEdges = 0.15;
 constexpr double kSmallestBoxes = 0.07;
@@ -192,12 +193,13 @@ void ScenePainter::draw_box(ItemId id, const QRectF& rect) {
     const bool fault = item.kind == Kind::fault;
     const QColor fill = fault ? theme().tint(theme().error, 0.16) : fill_of(id);
     const QColor border = fault ? theme().error : theme().tint(theme().faint, 0.6);
-    painter_->setRenderHint(QPainter::Antialiasing, camera_.scale >= kSmallestText);
-    if (camera_.scale < kSmallestText) {
+    painter_->setRenderHint(QPainter::Antialiasing, camera_.scale >= kSmallestCurves);
+    if (camera_.scale < kSmallestCurves) {
         const QRect pixels(rect.topLeft().toPoint(), rect.size().toSize().expandedTo({1, 1}));
         const bool outlined = camera_.scale >= kSmallestEdges;
-        painter_->fillRect(pixels, outlined ? border : fill.darker(theme().dark ? 60 : 125));
-        if (outlined) painter_->fillRect(pixels.adjusted(1, 1, -1, -1), fill);
+        if (outlined || fill == theme().box) painter_->fillRect(pixels, border);
+        if (outlined || fill != theme().box)
+            painter_->fillRect(outlined ? pixels.adjusted(1, 1, -1, -1) : pixels, fill);
         return;
     }
     const QRectF sharp = QRectF(rect.toRect()).adjusted(0.5, 0.5, -0.5, -0.5);
@@ -331,8 +333,9 @@ void ScenePainter::draw_stretch(QPointF from, QPointF to, QPen pen) {
         from = {x, seen.top()};
         to = {x, seen.bottom()};
     }
-    // Qt draws only hairlines quickly, so long curves and those of a crowded picture get no more.
-    if (std::abs(from.x() - to.x()) > screen_.width() || ink_left_ < 0.9 * kEdgePixelsPerFrame)
+    // Qt draws only hairlines quickly, so long, distant and crowded curves get no more.
+    if (std::abs(from.x() - to.x()) > screen_.width() || ink_left_ < 0.95 * kEdgePixelsPerFrame ||
+        camera_.scale < kSmallestText)
         pen.setWidth(0);
     const double middle = (from.y() + to.y()) / 2;
     QPainterPath path(from);

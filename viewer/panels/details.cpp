@@ -145,9 +145,11 @@ private:
                 continue;
             }
             ++listed;
-            add({{.text = shown(abbreviate(printable(core::place_of(frame)), 60)),
+            const bool named_only = frame.line == 0 && !frame.function.empty();
+            const std::string function = short_function_name(frame.function);
+            add({{.text = shown(abbreviate(printable(named_only ? function : core::place_of(frame)), 56)),
                   .link = [this, stack] { session().select_frame(stack); }},
-                 {frame.line != 0 ? "  " + shown(short_function_name(frame.function)) : "", Style::faint}},
+                 {frame.line != 0 ? "  " + shown(function) : "", Style::faint}},
                 1);
         }
         if (hidden == 0 && !all_frames_) return;

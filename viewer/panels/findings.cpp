@@ -28,7 +28,10 @@ QWidget* make_findings(Session& session) {
             const exporters::Subject alone{session.trace(), {{finding(key)}}, session.measures().focus};
             if (!alone.findings().empty()) keys.push_back(key);
         }
-        table->set_placeholder(session.measures().range ? "No findings in the range." : "No findings.");
+        table->set_placeholder(session.measures().range ? "No findings in the range."
+                               : session.document().outcomes.empty()
+                                   ? "No findings."
+                                   : "No findings, but the program failed: see the summary.");
         table->set_rows(std::move(keys));
     });
     QObject::connect(&session, &Session::selected, table, [&session, table] {

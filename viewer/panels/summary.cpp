@@ -70,6 +70,8 @@ private:
                 counts << shown(count_of(count, core::severity_name(severity)));
         }
         if (counts.empty()) {
+            if (!session().document().outcomes.empty())
+                return tile("Failed", "with no finding to explain it", theme().error);
             const bool blind = std::ranges::any_of(trace().gaps, &core::Gap::hides_faults);
             return blind ? tile("Cannot judge", "the recording is incomplete", theme().warning)
                          : tile("No findings", "in what was recorded");
@@ -185,7 +187,7 @@ private:
         for (const uint32_t i : costliest(boundaries.size(), kMostRows,
                                           [&](uint32_t at) { return boundaries[at].cost.total; })) {
             const core::Boundary& boundary = boundaries[i];
-            if (!boundary.cost) continue;
+            if (boundary.cost.total == 0) continue;
             rows.push_back({{link(boundary.from),
                              {" → "},
                              link(boundary.to),

@@ -1,5 +1,6 @@
 #include "viewer/state/document.hpp"
 
+#include <cmath>
 #include <map>
 
 #include "exporters/wording.hpp"
@@ -15,10 +16,18 @@ std::vector<core::Time> time_items(const Document& document, const core::Timing&
     // An operator's time covers all of its steps, so the first of them takes it.
     std::map<std::pair<core::SegmentId, std::string_view>, core::Time> operators;
     for (const core::OperatorTimes& op : timing.operators) operators[{op.segment, op.name}] = op.times.median;
+    std::map<core::GraphId, double> passes;
+    for (const core::BodyTimes& body : timing.bodies) passes[body.body] = body.passes_per_launch;
+    const auto passes_per_run = [&](core::GraphId body) {
+        const core::GraphId around = document.trace.nodes[document.trace.graphs[body].owner].graph;
+        return passes[body] / (passes.contains(around) && passes[around] > 0 ? passes[around] : 1);
+    };
     const auto& items = document.hierarchy.items;
     std::vector<core::Time> times(items.size());
     for (const layout::ItemId id : items.ids()) {
         const layout::Item& item = items[id];
+        if (passes.contains(item.graph))
+            times[id.index] = std::llround(static_cast<double>(times[id.index]) * passes_per_run(item.graph));
         if (item.node) times[id.index] += timing.of(item.node).median;
         if (item.kind == layout::Item::Kind::step) {
             const std::string& name = document.trace.segments[item.segment].steps[item.index].name;

@@ -46,8 +46,9 @@ struct Measures : core::Analysis {
     std::optional<Span> range;
     core::Focus focus;
     std::vector<core::Edge> critical_edges;
-    std::vector<bool> critical;          ///< By NodeId.
-    std::vector<core::Time> item_times;  ///< By ItemId: the sum of the medians of its nodes and steps.
+    std::vector<bool> critical;  ///< By NodeId.
+    /// By ItemId: the sum of the medians of its nodes and steps, with a body's for each of its passes.
+    std::vector<core::Time> item_times;
 };
 
 }  // namespace graphlens::viewer

@@ -16,6 +16,7 @@ namespace {
 
 using Kind = Block::Kind;
 constexpr size_t kMostTracks = 6;
+constexpr size_t kMinorStream = 10;  // The busiest stream has this many times its launches.
 
 /// Each block goes into the first track that is free, so nested ranges stack up.
 std::vector<Track> pack(std::vector<Block> blocks, size_t most) {
@@ -163,8 +164,9 @@ std::vector<Lane> Lanes::add_streams(const core::Trace& trace) {
             in_process(trace, stream.process,
                        fmt::format("stream {}{}", id.index + 1,
                                    stream.kind == core::StreamKind::legacy ? " (legacy)" : ""));
-        add_lane(launches > 0 ? lanes : others, group, "on the GPU", std::move(streams[id.index]), 1);
-        if (tracks[id.index] > 0) lanes.push_back({.name = "nodes", .node_tracks = tracks[id.index]});
+        std::vector<Lane>& list = launches * kMinorStream > by_launches[0].first ? lanes : others;
+        add_lane(list, group, "on the GPU", std::move(streams[id.index]), 1);
+        if (tracks[id.index] > 0) list.push_back({.name = "nodes", .node_tracks = tracks[id.index]});
     }
     return others;
 }

@@ -64,7 +64,7 @@ public:
     Span active;  ///< From the first capture or launch to the last.
 
 private:
-    /// Streams that launch graphs come first, the busiest on top. Returns the lanes of the others.
+    /// Adds the streams that launch most graphs, the busiest on top. Returns the lanes of the others.
     std::vector<Lane> add_streams(const core::Trace& trace);
 
     core::RowsByLaunch rows_;

@@ -153,7 +153,7 @@ void MainWindow::add_status_bar() {
     QToolButton* cancel = add_button("Cancel", [this] { session_.cancel(); });
     // Work that ends before the first tick never shows, so nothing flickers.
     auto* timer = new QTimer(this);
-    connect(timer, &QTimer::timeout, this, [=, this] {
+    const auto show_activity = [=, this] {
         const auto activity = session_.activity();
         label->setText(activity ? activity->label : "");
         progress->setVisible(activity.has_value());
@@ -161,8 +161,10 @@ void MainWindow::add_status_bar() {
         progress->setMaximum(activity && activity->done == 0 ? 0 : 100);
         progress->setValue(activity ? qRound(activity->done * 100) : 0);
         if (!activity) timer->stop();
-    });
-    connect(&session_, &Session::activity_changed, timer, [timer] { timer->start(100); });
+    };
+    connect(timer, &QTimer::timeout, this, show_activity);
+    connect(&session_, &Session::activity_changed, timer,
+            [=, this] { session_.activity() ? timer->start(100) : show_activity(); });
 }
 
 QStringList MainWindow::recent_files() const {
