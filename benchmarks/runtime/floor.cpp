@@ -7,7 +7,7 @@ namespace {
 
 std::vector<Contraction> contractions_of(const Step& step) {
     if (const auto* call = std::get_if<LibraryCall>(&step.action)) return {call->problem};
-    const auto* kernel = std::get_if<TensorCoreKernel>(&step.action);
+    const auto* kernel = std::get_if<TiledKernel>(&step.action);
     if (kernel == nullptr) return {};
     if (const auto* attention = std::get_if<FusedAttention>(&kernel->form))
         return {attention->scoring, attention->mixing};

@@ -66,7 +66,7 @@ KernelSource generate_kernel(const KernelSequence& sequence, const std::vector<c
 std::optional<KernelSource> generate_kernel(const Step& step) {
     if (const auto* kernel = std::get_if<Kernel>(&step.action))
         return generate_kernel(*kernel, *kernel->output, step.origins);
-    if (const auto* kernel = std::get_if<TensorCoreKernel>(&step.action))
+    if (const auto* kernel = std::get_if<TiledKernel>(&step.action))
         return generate_kernel(*kernel, step.origins);
     if (const auto* sequence = std::get_if<KernelSequence>(&step.action))
         return generate_kernel(*sequence, step.origins);

@@ -20,7 +20,7 @@ struct KernelSource {
 /// The kernel is named after the types of `origins`. No other text of the model reaches the source.
 KernelSource generate_kernel(const Kernel& kernel, const ValueInfo& output,
                              const std::vector<const Node*>& origins);
-KernelSource generate_kernel(const TensorCoreKernel& kernel, const std::vector<const Node*>& origins);
+KernelSource generate_kernel(const TiledKernel& kernel, const std::vector<const Node*>& origins);
 /// Its output is the last kernel's. Those of the others count among its inputs.
 KernelSource generate_kernel(const KernelSequence& sequence, const std::vector<const Node*>& origins);
 /// Nothing for a step that is not one kernel of our own. Its output is the last value that the step writes.

@@ -65,8 +65,7 @@ bool is_contiguous(const Expr& offset, const Expr& position) {
 }
 
 LoopNest map_to_threads(const Kernel& kernel, const ValueInfo& output, std::optional<int64_t> block) {
-    int64_t elements = 1;
-    for (const Expr& variable : kernel.domain) elements *= extent_of(variable);
+    const int64_t elements = kernel.size();
     const KernelCost cost = cost_of(kernel);
     const int64_t lanes = choose_lanes(cost, elements, block);
     const LoopNest scalar = make_loop_nest(kernel, output, lanes > 1);

@@ -24,7 +24,7 @@ auto launching(const KernelLaunch& launch) {
 Value weights_of(const Step& step) {
     constexpr size_t kLeastBytes = 32U << 10U;
     constexpr size_t kMostBytes = 12U << 20U;
-    const auto* fused = std::get_if<TensorCoreKernel>(&step.action);
+    const auto* fused = std::get_if<TiledKernel>(&step.action);
     const auto* product = fused != nullptr ? std::get_if<TiledProduct>(&fused->form) : nullptr;
     const auto* kernel = std::get_if<Kernel>(&step.action);
     const bool may_be_lookup = kernel == nullptr || cost_of(*kernel).longest_reduction == 0;

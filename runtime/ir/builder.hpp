@@ -15,7 +15,8 @@ using Values = std::vector<Value>;
 /// Appends steps to a block. Whatever depends only on constants becomes a constant instead.
 class Builder {
 public:
-    /// `tiles_small_products`: they will run as kernels of our own, which need no padding.
+    /// `tiles_small_products`: they will run as kernels of our own, which want other padding and layouts than
+    /// the libraries.
     explicit Builder(Precision precision, bool tiles_small_products = false)
         : precision_(precision), tiles_small_products_(tiles_small_products) {}
 

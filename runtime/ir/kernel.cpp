@@ -60,6 +60,12 @@ std::vector<Expr> with_fetches(std::vector<Expr> roots) {
     });
 }
 
+int64_t Kernel::size() const {
+    int64_t count = 1;
+    for (const Expr& variable : domain) count *= extent_of(variable);
+    return count;
+}
+
 std::vector<Expr> Kernel::expressions() const {
     std::vector<Expr> all{element};
     if (scatter) {

@@ -17,6 +17,8 @@ struct Kernel {
     Expr guard;                    ///< With `scatter`, which it keeps within the output.
     std::optional<Op> combine;     ///< With `scatter`: combined with what is there, atomically.
 
+    /// Of the domain.
+    int64_t size() const;
     std::vector<Expr> expressions() const;
     /// Each value that it reads, once, in the order of first use.
     std::vector<Value> sources() const;

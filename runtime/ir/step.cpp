@@ -38,7 +38,7 @@ std::vector<Value> outputs_of(const KernelSequence& sequence) {
     return values;
 }
 
-std::vector<Value> operands_of(const TensorCoreKernel& kernel) {
+std::vector<Value> operands_of(const TiledKernel& kernel) {
     std::vector<Value> values;
     for (const Kernel& part : kernel.definition) append(values, part.sources());
     for (const Kernel& part : kernel.definition) std::erase(values, part.output);
@@ -47,9 +47,17 @@ std::vector<Value> operands_of(const TensorCoreKernel& kernel) {
 
 }  // namespace
 
+int64_t Tiling::chunks(const MatrixProduct& product) const {
+    return divide_up(product.k, 4 * product.elements_per_unit() * depth_groups * splits);
+}
+
+int64_t Tiling::blocks(const MatrixProduct& product) const {
+    return divide_up(product.m, rows()) * divide_up(product.n, columns()) * splits;
+}
+
 // Both follow the layouts of the kernels in runtime/codegen.
-int64_t Tiling::shared_bytes(int64_t k) const {
-    const int64_t weights = 2 * columns() * kDepth * depth_groups * chunks(k);
+int64_t Tiling::shared_bytes(const MatrixProduct& product) const {
+    const int64_t weights = 64 * columns() * depth_groups * chunks(product);
     const int64_t inbox = 4 * depth_groups * columns() * (rows() + splits);
     return splits > 1 ? weights + inbox : std::max(weights, inbox);
 }
@@ -91,7 +99,7 @@ std::string Step::label() const {
 std::vector<Value> Step::reads() const {
     if (const auto* kernel = std::get_if<Kernel>(&action)) return kernel->sources();
     if (const auto* call = std::get_if<LibraryCall>(&action)) return operands_of(*call);
-    if (const auto* kernel = std::get_if<TensorCoreKernel>(&action)) return operands_of(*kernel);
+    if (const auto* kernel = std::get_if<TiledKernel>(&action)) return operands_of(*kernel);
     if (const auto* sequence = std::get_if<KernelSequence>(&action)) return operands_of(*sequence);
     if (const auto* call = std::get_if<CustomCall>(&action)) return call->inputs;
     if (const auto* transfer = std::get_if<Transfer>(&action))
@@ -106,7 +114,7 @@ std::vector<Value> Step::reads() const {
 std::vector<Value> Step::writes() const {
     if (const auto* kernel = std::get_if<Kernel>(&action)) return {kernel->output};
     if (const auto* call = std::get_if<LibraryCall>(&action)) return {call->output()};
-    if (const auto* kernel = std::get_if<TensorCoreKernel>(&action)) return {kernel->finish().output};
+    if (const auto* kernel = std::get_if<TiledKernel>(&action)) return {kernel->finish().output};
     if (const auto* sequence = std::get_if<KernelSequence>(&action)) return outputs_of(*sequence);
     if (const auto* call = std::get_if<CustomCall>(&action)) return call->outputs;
     if (const auto* transfer = std::get_if<Transfer>(&action))

@@ -33,6 +33,8 @@ struct MatrixProduct {
     int64_t k = 0;
     bool a_transposed = false;
     bool b_transposed = false;
+
+    int64_t elements_per_unit() const { return 16 / static_cast<int64_t>(size_of(a->format.storage)); }
 };
 
 /// relu(result + bias + residual_scale * residual), each part optional.
@@ -59,29 +61,27 @@ struct LibraryCall {
 struct Tiling {
     static constexpr int64_t kRows = 64;  ///< Of each group.
     static constexpr int64_t kColumns = 8;
-    static constexpr int64_t kDepth = 32;  ///< Two instructions, fed by one 16-byte load from each row.
 
     int64_t row_groups = 1;
     int64_t column_tiles = 1;
     int64_t depth_groups = 1;  ///< Groups that share k.
-    int64_t splits = 1;        ///< Blocks that share k, as a cluster.
+    int64_t splits = 1;        ///< Blocks of a cluster that share k.
+    int64_t sharers = 1;       ///< Blocks of a cluster that take other rows, and load their weights together.
 
     int64_t rows() const { return kRows * row_groups; }
     int64_t columns() const { return kColumns * column_tiles; }
     int64_t threads() const { return 128 * row_groups * depth_groups; }
-    /// How many times kDepth each group covers.
-    int64_t chunks(int64_t k) const { return divide_up(k, kDepth * depth_groups * splits); }
-    int64_t blocks(int64_t m, int64_t n) const {
-        return divide_up(m, rows()) * divide_up(n, columns()) * splits;
-    }
-    int64_t shared_bytes(int64_t k) const;
+    /// Along k, for each group. A chunk is four units, and a unit is the 16 bytes of one load.
+    int64_t chunks(const MatrixProduct& product) const;
+    int64_t blocks(const MatrixProduct& product) const;
+    int64_t shared_bytes(const MatrixProduct& product) const;
 };
 
 /// A convolution or matrix product with constant weights. Defined by two kernels: the sums, and their finish.
 struct TiledProduct {
     Contraction problem;
     Tiling tiling;
-    Value packed_weights;  ///< In the order in which the tensor cores read them.
+    Value packed_weights;  ///< In the order in which the kernel reads them.
 };
 
 /// weigh(Q K') V, for any `weigh` that works on each row alone. Defined by seven kernels.
@@ -99,8 +99,8 @@ struct FusedAttention {
     int64_t shared_bytes() const;
 };
 
-/// One kernel of our own on the tensor cores, where launching a library's would take longer than the work.
-struct TensorCoreKernel {
+/// One kernel of our own for products, where launching a library's would take longer than the work.
+struct TiledKernel {
     std::variant<TiledProduct, FusedAttention> form;
     /// What it computes. Only the last, the finish, writes to memory: it scatters from the index of the sums.
     std::vector<Kernel> definition;
@@ -144,8 +144,7 @@ struct Conditional {
 };
 
 struct Step {
-    std::variant<Kernel, LibraryCall, TensorCoreKernel, KernelSequence, CustomCall, Transfer, Conditional>
-        action;
+    std::variant<Kernel, LibraryCall, TiledKernel, KernelSequence, CustomCall, Transfer, Conditional> action;
     std::vector<const Node*> origins;  ///< The ONNX operators whose work it does.
 
     /// "conv1 (Conv) + relu (Relu)".

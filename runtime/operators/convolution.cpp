@@ -54,6 +54,14 @@ struct Passes {
     }
 };
 
+/// Tensor cores and our own kernels want that; cuDNN's exact float32 engines are mostly for channels first.
+bool wants_channels_last(const Builder& build, const Value& w, const Shape& y, bool may_be_ours) {
+    constexpr double kMostTiledWork = 2.5e8;
+    if (size_of(build.library_storage(w->type)) < 4 || build.precision() == Precision::tf32) return true;
+    return build.tiles_small_products() && w->type == DataType::f32 && w->is_constant() && may_be_ours &&
+           static_cast<double>(element_count(without(y, 1)) * w->size()) <= kMostTiledWork;
+}
+
 /// Computes the one of x, w and y that `pass` names, of which only the type is given. Padding is symmetric.
 Value run_pass(Builder& build, Pass pass, const std::array<Value, 3>& xwy, const Window& window,
                int64_t groups) {
@@ -72,12 +80,12 @@ Value run_pass(Builder& build, Pass pass, const std::array<Value, 3>& xwy, const
     if (window.axes() > 3 || problem.x->size() == 0 || (!is_real(type) && type != DataType::i8))
         return build.compute(result->tensor_type(), definition);
 
-    // Tensor cores want channels last; cuDNN's exact float32 engines are mostly for channels first.
-    const bool is_narrow = size_of(build.library_storage(type)) < 4 || build.precision() == Precision::tf32;
+    const bool is_channels_last = wants_channels_last(
+        build, problem.w, problem.y->shape, pass == Pass::forward && (groups == 1 || filters[1] == 1));
     for (Value* operand : {&problem.x, &problem.w, &problem.y}) {
         // Sums of integers stay in float32, which holds them.
         const Format format{is_real(type) ? build.library_storage(type) : (*operand)->type,
-                            is_narrow ? Layout::channels_last : Layout::row_major};
+                            is_channels_last ? Layout::channels_last : Layout::row_major};
         if (*operand == result) result->format = format;
         *operand = build.in_format(*operand, format);
     }
@@ -179,10 +187,12 @@ void causal_convolution(Operator& op) {
 
 Value convolve(Builder& build, Value x, const Value& w, Window window, const Shape& output, int64_t groups,
                const Expr& filler) {
-    const int64_t spare = (8 - x->shape[1] % 8) % 8;
-    if (groups == 1 && spare > 0 && is_real(x->type) && size_of(build.library_storage(x->type)) == 2 &&
-        x->shape[1] == w->shape[1]) {
-        // Tensor cores read channels 16 bytes at a time.
+    const Shape shape = joined({x->shape[0], w->shape[0]}, output);
+    const auto unit = static_cast<int64_t>(16 / size_of(build.library_storage(x->type)));
+    const int64_t spare = (unit - x->shape[1] % unit) % unit;
+    if (groups == 1 && spare > 0 && is_real(x->type) && x->shape[1] == w->shape[1] &&
+        wants_channels_last(build, w, shape, true)) {
+        // Channels are read 16 bytes at a time.
         const Shape none(x->rank(), 0);
         const auto widened = [&](const Value& value) {
             return padded(build, value, none, with(none, 1, spare), 0);
@@ -190,8 +200,7 @@ Value convolve(Builder& build, Value x, const Value& w, Window window, const Sha
         return convolve(build, widened(x), widened(w), window, output, groups, filler);
     }
     x = pad_unless_symmetric(build, x, window, filler);
-    const Value y = make_value(
-        {x->type == DataType::i8 ? DataType::f32 : x->type, joined({x->shape[0], w->shape[0]}, output)});
+    const Value y = make_value({x->type == DataType::i8 ? DataType::f32 : x->type, shape});
     return run_pass(build, Pass::forward, {x, w, y}, window, groups);
 }
 

@@ -114,7 +114,7 @@ std::string_view kind_of(const Step& step) {
         return std::holds_alternative<Convolution>(call->problem) ? "cuDNN convolution" : "cuBLASLt product";
     if (const auto* conditional = std::get_if<Conditional>(&step.action))
         return conditional->repeats ? "conditional WHILE" : "conditional IF";
-    if (const auto* kernel = std::get_if<TensorCoreKernel>(&step.action))
+    if (const auto* kernel = std::get_if<TiledKernel>(&step.action))
         return std::holds_alternative<TiledProduct>(kernel->form) ? "tiled product" : "fused attention";
     if (std::holds_alternative<KernelSequence>(step.action)) return "kernel sequence";
     if (std::holds_alternative<CustomCall>(step.action)) return "custom operator";

@@ -8,6 +8,8 @@
 namespace graphlens::runtime {
 namespace {
 
+constexpr int64_t kMostRowsForOneWarp = 4;
+
 bool is_pointwise(const Kernel& kernel) {
     return !kernel.scatter && !kernel.output->is_variable && cost_of(kernel).longest_reduction == 0;
 }
@@ -63,25 +65,29 @@ Expr take_factor(Kernel& kernel) {
 
 bool is_narrow(const Value& value) { return is_real(value->type) && size_of(value->format.storage) == 2; }
 
-bool suits_tensor_cores(const Contraction& problem) {
+bool suits_tiles(const Contraction& problem, Precision precision) {
     const MatrixProduct product = as_matrix_product(problem);
-    if (!is_narrow(product.a) || !product.b->is_constant()) return false;
+    const bool is_exact = product.a->format.storage == DataType::f32 && precision != Precision::tf32 &&
+                          product.m > kMostRowsForOneWarp;
+    if ((!is_narrow(product.a) && !is_exact) || !product.b->is_constant()) return false;
     const auto* convolution = std::get_if<Convolution>(&problem);
     if (convolution == nullptr)
-        return product.batch == 1 && !product.a_transposed && product.b_transposed && product.k % 8 == 0;
-    return convolution->x->shape[1] == convolution->w->shape[1] && convolution->x->shape[1] % 8 == 0;
+        return product.batch == 1 && !product.a_transposed && product.b_transposed &&
+               product.k % product.elements_per_unit() == 0;
+    return convolution->x->shape[1] == convolution->w->shape[1] &&
+           convolution->x->shape[1] % product.elements_per_unit() == 0 &&
+           convolution->x->format.layout == Layout::channels_last;
 }
 
 /// Whether the plain definition, one thread or warp for each sum, keeps up with a library.
 bool suits_plain_kernel(const Contraction& problem) {
-    constexpr double kMostTaps = 2e7;
+    constexpr int64_t kMostTaps = 128;
     constexpr int64_t kMostWeights = 1 << 22;
     const MatrixProduct product = as_matrix_product(problem);
     if (!is_real(product.a->type) || !product.b->is_constant()) return false;
     if (const auto* convolution = std::get_if<Convolution>(&problem))
-        return convolution->w->shape[1] == 1 && convolution->x->shape[1] > 1 &&
-               static_cast<double>(convolution->y->size() * product.k) <= kMostTaps;
-    return product.batch == 1 && product.b_transposed && product.m <= 4 &&
+        return convolution->w->shape[1] == 1 && convolution->x->shape[1] > 1 && product.k <= kMostTaps;
+    return product.batch == 1 && product.b_transposed && product.m <= kMostRowsForOneWarp &&
            product.m * product.b->size() <= kMostWeights;
 }
 
@@ -109,7 +115,7 @@ public:
         if (convolution != nullptr &&
             (convolution->pass != Convolution::Pass::forward || is_pinned(uses_.step(position))))
             return;
-        if (planner_.uses_tensor_core_kernels() && (fuse_attention(position, *call) || tile(position, *call)))
+        if (planner_.uses_tiled_kernels() && (fuse_attention(position, *call) || tile(position, *call)))
             return;
         if (suits_plain_kernel(call->problem)) generate(position, *call);
     }
@@ -167,13 +173,14 @@ private:
     }
 
     bool tile(size_t position, const LibraryCall& call) {
-        if (!suits_tensor_cores(call.problem) || call.output()->rank() > 5) return false;
+        if (!suits_tiles(call.problem, planner_.options().precision) || call.output()->rank() > 5)
+            return false;
         Group group{position};
         std::vector<Kernel> definition = sums_and_finish(call, group);
         const std::optional<Tiling> tiling = choose_tiling(call.problem, group.size() > 1);
-        return tiling && replace(group, TensorCoreKernel{
-                                            TiledProduct{call.problem, *tiling, pack_weights(call.problem)},
-                                            std::move(definition)});
+        return tiling &&
+               replace(group, TiledKernel{TiledProduct{call.problem, *tiling, pack_weights(call.problem)},
+                                          std::move(definition)});
     }
 
     void generate(size_t position, const LibraryCall& call) {
@@ -263,7 +270,7 @@ private:
             for (const Value& value : uses_.step(member).writes())
                 for (const Kernel* part : {&parts[FusedAttention::weights], &parts.back()})
                     if (std::ranges::count(part->sources(), value) > 0) return false;
-        return replace(group, TensorCoreKernel{FusedAttention{*scoring, *mixing}, std::move(parts)});
+        return replace(group, TiledKernel{FusedAttention{*scoring, *mixing}, std::move(parts)});
     }
 
     Uses& uses_;

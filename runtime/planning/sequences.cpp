@@ -5,6 +5,7 @@ namespace {
 
 /// What one block does in about the microsecond that another launch would cost.
 constexpr double kMostWork = 48'000;
+constexpr int64_t kMostElements = 2048;
 /// Keeps compilation quick, and the parameters within CUDA's limit.
 constexpr size_t kMostNodes = 400;
 
@@ -39,7 +40,8 @@ void sequence_small_kernels(Block& block) {
         select_instead_of_branching(step);
         const auto* kernel = std::get_if<Kernel>(&step.action);
         const KernelCost cost = kernel != nullptr ? cost_of(*kernel) : KernelCost{};
-        const size_t own = cost.work <= kMostWork ? cost.nodes : 0;
+        const size_t own =
+            kernel != nullptr && cost.work <= kMostWork && kernel->size() <= kMostElements ? cost.nodes : 0;
         if (own > 0 && nodes > 0 && nodes + own <= kMostNodes) {
             auto& earlier = result.back().action;
             KernelSequence sequence = std::holds_alternative<Kernel>(earlier)

@@ -170,7 +170,7 @@ Stage Planner::next_stage(const Stage& previous, const std::vector<TaskResult>& 
 
 Stage Planner::plan(Frontier frontier, Values inputs) const {
     Stage stage{.inputs = std::move(inputs), .next = std::move(frontier)};
-    Builder builder(options_.precision, uses_tensor_core_kernels());
+    Builder builder(options_.precision, uses_tiled_kernels() && options_.engines.pinned.empty());
     Lowering lowering(*this, builder, stage.next, stage.host_constants);
     stage.tasks = lowering.advance();
     if (stage.is_last()) {

@@ -65,7 +65,7 @@ public:
     const Options& options() const { return options_; }
     /// Plans are for Hopper until this names a compute capability, such as 80.
     void target(int architecture) { architecture_ = architecture; }
-    bool uses_tensor_core_kernels() const {
+    bool uses_tiled_kernels() const {
         return options_.fuse && options_.own_kernels && options_.engines.allow_tensor_cores &&
                architecture_ == kHopper;
     }

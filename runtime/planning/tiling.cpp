@@ -4,54 +4,71 @@
 #include <cstdlib>
 
 #include "runtime/ir/builder.hpp"
+#include "runtime/operators/tensor_algebra.hpp"
 
 namespace graphlens::runtime {
 namespace {
 
 constexpr int64_t kMultiprocessors = 132;
 
+bool is_float32(const MatrixProduct& product) { return product.a->format.storage == DataType::f32; }
+
 /// A linear model, fitted to the times that tilings took inside the graphs of whole networks.
 double microseconds(const MatrixProduct& product, const Tiling& tiling, bool has_windows) {
-    const int64_t chunks = tiling.chunks(product.k);
-    const int64_t blocks = tiling.blocks(product.m, product.n);
+    const int64_t chunks = tiling.chunks(product);
+    const int64_t blocks = tiling.blocks(product);
     // Large clusters leave some multiprocessors out.
     const int64_t busiest = divide_up(blocks, tiling.splits < 4 ? kMultiprocessors : 120);
     const int64_t registers =
         tiling.threads() * (8 * std::min<int64_t>(chunks, 8) + 4 * tiling.column_tiles + 24);
     const int64_t resident =
-        std::max<int64_t>(std::min({65536 / registers, 200'000 / (tiling.shared_bytes(product.k) + 1024),
+        std::max<int64_t>(std::min({65536 / registers, 200'000 / (tiling.shared_bytes(product) + 1024),
                                     2048 / tiling.threads()}),
                           1);
     const double waves = divide_up(busiest, resident);
     const double average = 1.0 * blocks / kMultiprocessors;
 
     const double rows = std::min(tiling.rows(), product.m);
-    const double depth = std::min(chunks * Tiling::kDepth * tiling.depth_groups, product.k);
+    const double depth =
+        std::min(chunks * 32 * tiling.depth_groups, product.k * 8 / product.elements_per_unit());
     const double loaded = rows * depth / 5e4;
     const double multiplied = tiling.rows() * tiling.columns() * depth / 1e6;
     const double partial_sums = rows * tiling.columns() * tiling.depth_groups / 1e4;
     const double sent = tiling.splits > 1 ? partial_sums : 0;
-    return 0.2 + 0.071 * chunks + 0.28 * multiplied + 0.87 * sent +
+    const double exact = is_float32(product) ? (busiest + average) / 2 * divide_up(rows, 16) * 16 *
+                                                   tiling.columns() * depth / 2 / 1.3e5
+                                             : 0;
+    return exact + 0.2 + 0.071 * chunks + 0.28 * multiplied + 0.87 * sent +
            waves * (0.7 + (has_windows ? 0.09 * chunks : 0)) +
            busiest * (0.17 * loaded + 0.36 * sent + 0.56 * registers / 65536) +
            average * (1.04 * loaded + 0.82 * partial_sums + 0.026 * tiling.column_tiles);
+}
+
+/// Roughly, and erring high for small products, where the libraries' heuristics often choose badly.
+double library_microseconds(const Contraction& problem, bool needs_second_kernel) {
+    const MatrixProduct product = as_matrix_product(problem);
+    const bool is_convolution = std::holds_alternative<Convolution>(problem);
+    double rate =
+        is_float32(product) ? (is_convolution ? 2e6 : 2e7) : 4e8;  // Multiplications in a microsecond.
+    if (is_convolution && product.a->shape[1] <= 16 && product.k > 16) rate = std::min(rate, 5e7);
+    const auto sums = static_cast<double>(product.m * product.n);
+    return 7 + sums * product.k / rate + product.n * product.k / 1.5e6 +
+           (needs_second_kernel ? 1.5 + sums / 4e5 : 0);
 }
 
 }  // namespace
 
 Value pack_weights(const Contraction& problem) {
     const MatrixProduct product = as_matrix_product(problem);
-    const Shape shape{divide_up(product.n, Tiling::kColumns),
-                      divide_up(product.k, Tiling::kDepth),
-                      4,
-                      Tiling::kColumns,
-                      4,
-                      2};
+    const int64_t chunk = 4 * product.elements_per_unit();
+    const Shape outer{divide_up(product.n, Tiling::kColumns), divide_up(product.k, chunk)};
+    const Shape inner =
+        is_float32(product) ? Shape{1, Tiling::kColumns, chunk, 1} : Shape{4, Tiling::kColumns, 4, 2};
     Builder build(Precision::model);
-    // A lane holds 8 neighbouring elements of a row, where the instruction takes pairs that lie 8 apart.
-    const Value packed = build.compute({product.b->type, shape}, [&](const Index& i) {
+    // A lane holds 8 neighbouring halves of a row, where the tensor cores take pairs that lie 8 apart.
+    const Value packed = build.compute({product.b->type, joined(outer, inner)}, [&](const Index& i) {
         const Expr column = i[0] * Tiling::kColumns + i[3];
-        const Expr k = i[1] * Tiling::kDepth + i[4] * 8 + i[2] * 2 + i[5];
+        const Expr k = i[1] * chunk + i[4] * (inner[0] * inner[3]) + i[2] * 2 + i[5];
         return select(column < product.n && k < product.k,
                       load(product.b, index_at(product.b, column * product.k + k)), 0);
     });
@@ -60,15 +77,20 @@ Value pack_weights(const Contraction& problem) {
 
 std::vector<Tiling> possible_tilings(const MatrixProduct& product) {
     constexpr std::array<std::array<int64_t, 2>, 5> kGroups{{{1, 1}, {1, 2}, {1, 4}, {2, 1}, {2, 2}}};
+    constexpr std::array<std::array<int64_t, 2>, 4> kClusters{{{1, 1}, {2, 1}, {4, 1}, {8, 1}}};
     std::vector<Tiling> tilings;
     for (const auto [row_groups, depth_groups] : kGroups)
         for (const int64_t column_tiles : {1, 2, 3, 4, 6, 8, 9, 12, 16})
-            for (const int64_t splits : {1, 2, 4, 8})
-                tilings.push_back({row_groups, column_tiles, depth_groups, splits});
+            for (const auto [splits, sharers] : kClusters)
+                tilings.push_back({row_groups, column_tiles, depth_groups, splits, sharers});
     std::erase_if(tilings, [&](const Tiling& tiling) {
+        if (tiling.shared_bytes(product) > kMostSharedBytes ||
+            divide_up(product.m, tiling.rows()) % tiling.sharers != 0)
+            return true;
         // Past these, registers spill or the unrolled code grows slow to compile.
-        return tiling.shared_bytes(product.k) > kMostSharedBytes || tiling.chunks(product.k) > 24 ||
-               (tiling.threads() > 256 && tiling.column_tiles > 8);
+        const int64_t most_tiles = (is_float32(product) ? 4 : 16) / (tiling.threads() > 256 ? 2 : 1);
+        return tiling.column_tiles > most_tiles ||
+               tiling.chunks(product) * (is_float32(product) ? tiling.column_tiles : 1) > 24;
     });
     return tilings;
 }
@@ -80,9 +102,7 @@ std::optional<Tiling> choose_tiling(const Contraction& problem, bool saves_a_ker
     const auto time = [&](const Tiling& tiling) { return microseconds(product, tiling, has_windows); };
     const std::vector<Tiling> tilings = possible_tilings(product);
     const auto best = std::ranges::min_element(tilings, {}, time);
-    const auto sums = static_cast<double>(product.m * product.n);
-    const double library =
-        4 + sums * product.k / 4e8 + product.n * product.k / 1.5e6 + (saves_a_kernel ? 1.5 + sums / 4e5 : 0);
+    const double library = library_microseconds(problem, saves_a_kernel);
     if (best == tilings.end() || time(*best) > library * (getenv("GL_OWN") ? atof(getenv("GL_OWN")) : 1))
         return std::nullopt;
     return *best;

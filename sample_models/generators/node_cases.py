@@ -18,10 +18,20 @@ NAMES = "FLOAT DOUBLE FLOAT16 BFLOAT16 BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 
 TYPES = {getattr(onnx.TensorProto, name) for name in NAMES.split()}
 
 
+# onnx 1.24 corrected what these expect.
+CORRECTED = {
+    "test_maxunpool_export_with_output_shape",
+    "test_resize_downsample_scales_cubic_align_corners",
+    "test_resize_downsample_scales_linear_align_corners",
+}
+
+
 def main(out: Path) -> None:
     warnings.simplefilter("ignore")
     for case in load_model_tests(kind="node"):
         assert case.model is not None and case.data_sets is not None
+        if case.name in CORRECTED and tuple(map(int, onnx.__version__.split(".")[:2])) < (1, 24):
+            continue
         graph = case.model.graph
         eligible = all(port.type.tensor_type.elem_type in TYPES for port in [*graph.input, *graph.output])
         types = {node.op_type for node in graph.node} - {"Constant"} or {"Constant"}

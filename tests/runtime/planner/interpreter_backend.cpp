@@ -32,7 +32,7 @@ public:
                 run(call->definition);
                 if (call->epilogue) run(call->epilogue->definition);
             }
-            if (const auto* fused = std::get_if<TensorCoreKernel>(&step.action)) run(*fused);
+            if (const auto* fused = std::get_if<TiledKernel>(&step.action)) run(*fused);
             if (const auto* sequence = std::get_if<KernelSequence>(&step.action))
                 for (const Kernel& kernel : sequence->kernels) run(kernel);
             const auto* transfer = std::get_if<Transfer>(&step.action);
@@ -50,7 +50,7 @@ private:
                   [&](const Value& value) { return address_of(value); });
     }
 
-    void run(const TensorCoreKernel& fused) {
+    void run(const TiledKernel& fused) {
         for (const Kernel& part : fused.definition) {
             if (&part != &fused.finish())
                 outside_arena_[part.output] = Tensor({part.output->format.storage, part.output->shape});

@@ -3,8 +3,8 @@
 
 #include "runtime/codegen/attention_code.hpp"
 #include "runtime/codegen/printer.hpp"
-#include "runtime/codegen/tensor_core_code.hpp"
 #include "runtime/codegen/thread_mapping.hpp"
+#include "runtime/codegen/tiled_code.hpp"
 #include "runtime/codegen/tiled_product_code.hpp"
 #include "runtime/operators/tensor_algebra.hpp"
 
@@ -21,7 +21,7 @@ bool reads_memory(const Expr& expr) {
 
 /// The lambdas `gather` and `finish`, for sums that lie in rows of `columns`. They count in vectors of
 /// `width`.
-void print_finish(Printer& printer, const TensorCoreKernel& kernel, int64_t columns, int64_t width) {
+void print_finish(Printer& printer, const TiledKernel& kernel, int64_t columns, int64_t width) {
     const Kernel& finish = kernel.finish();
     const Expr row = make_variable(kernel.sums()->size() / columns);
     const Expr column = make_variable(columns / width);
@@ -65,9 +65,10 @@ void print_finish(Printer& printer, const TensorCoreKernel& kernel, int64_t colu
 Expr locate(const Contraction& problem, const Expr& row, const Expr& unit) {
     const MatrixProduct product = as_matrix_product(problem);
     const auto* convolution = std::get_if<Convolution>(&problem);
-    if (convolution == nullptr) return row * product.k + unit * kUnit;
+    const Expr k = unit * product.elements_per_unit();
+    if (convolution == nullptr) return row * product.k + k;
     const Index output = index_at(convolution->y, row * product.n);
-    const Index tap = index_at(convolution->w, unit * kUnit);
+    const Index tap = index_at(convolution->w, k);
     Index input{output[0], tap[1]};
     Expr exists = literal({.integer = 1}, DataType::boolean);
     for (size_t axis = 0; axis < convolution->strides.size(); ++axis) {
@@ -78,8 +79,9 @@ Expr locate(const Contraction& problem, const Expr& row, const Expr& unit) {
     return select(exists, offset_in(*convolution->x, input), -1);
 }
 
-/// The lambda `multiply`. Its instruction names each sum, so it cannot be a template.
+/// The lambda `multiply`. Its instruction names each sum, so it cannot be a template. Float32 needs none.
 void print_multiply(Printer& printer, DataType storage, int64_t columns) {
+    if (storage == DataType::f32) return printer.line("const auto multiply = nullptr;");
     const int64_t count = columns / 2;
     std::string names;
     std::string sums;
@@ -98,11 +100,11 @@ void print_multiply(Printer& printer, DataType storage, int64_t columns) {
     printer.line(R"(: {} : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "l"(b), "r"(adds)); }};)", sums);
 }
 
-KernelSource print_product(Printer& printer, const TensorCoreKernel& kernel, const TiledProduct& form) {
+KernelSource print_product(Printer& printer, const TiledKernel& kernel, const TiledProduct& form) {
     const MatrixProduct product = as_matrix_product(form.problem);
     const Tiling& tiling = form.tiling;
     const Expr row = make_variable(product.m);
-    const Expr unit = make_variable(product.k / kUnit);
+    const Expr unit = make_variable(product.k / product.elements_per_unit());
     const LoopNest nest = make_loop_nest(row, unit, {locate(form.problem, row, unit)});
     const std::string a = printer.name_of_source(product.a);
     const std::string w = printer.name_of_source(printer.loaded_early = form.packed_weights);
@@ -116,15 +118,18 @@ KernelSource print_product(Printer& printer, const TensorCoreKernel& kernel, con
         std::min<uint64_t>(std::bit_ceil<uint64_t>(sums_per_thread), kUnit), product.n);
     print_finish(printer, kernel, product.n, width);
     printer.line(
-        "tiled_product<{}, {}, {}, {}, {}, {}, {}, {}, {}, {}>({}, {}, multiply, locate, gather, finish);",
+        "tiled_product<{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}>({}, {}, multiply, locate, gather, "
+        "finish);",
         product.m, product.n, product.k, tiling.row_groups, tiling.column_tiles, tiling.depth_groups,
-        tiling.splits, tiling.chunks(product.k), width, nest.expr(nest.element())->bounds.low < 0, a, w);
-    if (tiling.splits > 1) printer.attributes = fmt::format("__cluster_dims__({}, 1, 1)", tiling.splits);
+        tiling.splits, tiling.sharers, tiling.chunks(product), width,
+        nest.expr(nest.element())->bounds.low < 0, a, w);
+    if (const int64_t cluster = tiling.splits * tiling.sharers; cluster > 1)
+        printer.attributes = fmt::format("__cluster_dims__({}, 1, 1)", cluster);
     return {std::string(device_code::kTiledProduct),
             {},
-            static_cast<unsigned>(tiling.blocks(product.m, product.n)),
+            static_cast<unsigned>(tiling.blocks(product)),
             static_cast<unsigned>(tiling.threads()),
-            static_cast<unsigned>(tiling.shared_bytes(product.k))};
+            static_cast<unsigned>(tiling.shared_bytes(product))};
 }
 
 /// A lambda that computes a unit of `operand`: matrices of `rows` x `depth`, or their transposes.
@@ -163,7 +168,7 @@ void print_weighing(Printer& printer, const Kernel& weights, const Value& scores
     printer.line("}};");
 }
 
-KernelSource print_attention(Printer& printer, const TensorCoreKernel& kernel, const FusedAttention& form) {
+KernelSource print_attention(Printer& printer, const TiledKernel& kernel, const FusedAttention& form) {
     const auto& [scoring, mixing] = form;
     const std::vector<Kernel>& parts = kernel.definition;
     print_loader(printer, "query", parts[FusedAttention::queries], scoring.m, scoring.k,
@@ -185,13 +190,13 @@ KernelSource print_attention(Printer& printer, const TensorCoreKernel& kernel, c
 
 }  // namespace
 
-KernelSource generate_kernel(const TensorCoreKernel& kernel, const std::vector<const Node*>& origins) {
+KernelSource generate_kernel(const TiledKernel& kernel, const std::vector<const Node*>& origins) {
     Printer printer;
     const auto* product = std::get_if<TiledProduct>(&kernel.form);
     KernelSource launch = product != nullptr
                               ? print_product(printer, kernel, *product)
                               : print_attention(printer, kernel, std::get<FusedAttention>(kernel.form));
-    launch.text.insert(0, device_code::kTensorCores);
+    launch.text.insert(0, device_code::kTiledCommon);
     return printer.finish(std::move(launch), *kernel.finish().output, origins);
 }
 
