@@ -19,7 +19,7 @@ std::vector<core::Finding> Subject::findings() const {
         for (const core::Evidence& evidence : finding.evidence) {
             if (!evidence.call) continue;
             first = std::min(first, evidence.call.start);
-            last = std::max(last, std::max(evidence.call.start, evidence.call.end));
+            last = std::max({last, evidence.call.start, evidence.call.end});
         }
         return first <= last && !focus.overlaps(first, last);
     });

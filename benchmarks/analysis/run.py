@@ -14,6 +14,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SHAPES = ["model", "pieces", "large", "loop", "sampled"]
+# Two of this shape's three timings come with calls, which cost far more to replay than timings do.
+CALLS = "calls"
 FORMATS = ["perfetto", "chrome", "csv", "sqlite", "html", "svg", "dot", "sarif", "junit"]
 RECORDINGS = ["detector.glens", "runtime/twin_split.glens", "correct/static_cache_decoder.py.glens"]
 
@@ -55,9 +57,13 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--timings", type=int, default=10_000_000)
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("shapes", nargs="*", default=SHAPES)
+    parser.add_argument("shapes", nargs="*", default=[*SHAPES, CALLS])
     options = parser.parse_args()
     graphlens = options.build / "bin/graphlens"
+
+    def sizes_of(shape: str) -> list[int]:
+        whole: int = options.timings // 10 if shape == CALLS else options.timings
+        return [whole // 10, whole]
 
     print_heading("recording", "report")
     for name in RECORDINGS:
@@ -70,22 +76,21 @@ def main() -> None:
         def compare(label: str, shape: str, command: list[str | Path]) -> None:
             tenth, whole = (
                 measure([graphlens, *command, folder / f"{shape}-{size}.glens"], options.repeats)
-                for size in sizes
+                for size in sizes_of(shape)
             )
             print_row(
                 label,
                 f"{whole.seconds:.2f} s",
                 f"{whole.cpu_seconds:.2f} s",
                 f"{whole.megabytes:.0f} MB",
-                f"{options.timings / whole.seconds / 1e6:.1f}",
+                f"{sizes_of(shape)[1] / whole.seconds / 1e6:.1f}",
                 f"{whole.seconds / tenth.seconds:.1f}",
             )
 
-        sizes = [options.timings // 10, options.timings]
         columns = ["time", "CPU time", "memory", "million timings a second", "time over that of a tenth"]
         print_heading("report of", *columns)
         for shape in options.shapes:
-            for size in sizes:
+            for size in sizes_of(shape):
                 generator = options.build / "bin/benchmarks/synthetic_trace"
                 subprocess.run([generator, shape, str(size), folder / f"{shape}-{size}.glens"], check=True)
             compare(shape, shape, ["report"])

@@ -149,8 +149,9 @@ private:
     void launch(uint32_t graph, bool traced) {
         add(format::CreateLaunchBegan(builder_, graph, 1, ++correlation_), graph_launch);
         add(format::CreateLaunchReturned(builder_, true));
-        if (!traced) return time(correlation_, 1, shape_.nodes * 5000 + noise(shape_.nodes * 100));
-        for (uint32_t pass = 0; pass < shape_.passes; ++pass) {
+        if (!traced)
+            time(correlation_, format::kWholeLaunch, shape_.nodes * 5000 + noise(shape_.nodes * 100));
+        for (uint32_t pass = 0; traced && pass < shape_.passes; ++pass) {
             for (uint32_t node = 0; node < shape_.nodes; ++node) {
                 const int64_t stall = noise(10'000) == 0 ? noise(2'000'000) : 0;
                 time(shape_.passes > 1 ? 0 : correlation_, handle(graph, node),
@@ -206,13 +207,14 @@ private:
 }  // namespace graphlens
 
 int main(int count, char** arguments) {
-    using namespace graphlens;
+    using graphlens::kShapes;
     try {
         const auto* shape =
-            count == 4 ? std::ranges::find(kShapes, arguments[1], &Shape::name) : kShapes.end();
+            count == 4 ? std::ranges::find(kShapes, arguments[1], &graphlens::Shape::name) : kShapes.end();
         if (shape == kShapes.end())
-            throw InputError("usage: synthetic_trace model|pieces|large|loop|sampled|calls TIMINGS OUT");
-        Program(*shape, arguments[3]).run(std::stoull(arguments[2]));
+            throw graphlens::InputError(
+                "usage: synthetic_trace model|pieces|large|loop|sampled|calls TIMINGS OUT");
+        graphlens::Program(*shape, arguments[3]).run(std::stoull(arguments[2]));
         return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());

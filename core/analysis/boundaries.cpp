@@ -77,6 +77,7 @@ private:
         Samples copies;
         Samples kernels;
         Samples relaunch;
+        uint64_t lead = 0;  ///< Of the boundary's cause, in the vote.
     };
 
     /// A thread that launches no graph, such as autograd's, works for the one that launched last.
@@ -122,11 +123,13 @@ private:
             boundaries_.push_back({before.segment, launch.segment, {}, {}, launch.segment <= before.segment});
             crossings_.emplace_back();
         }
-        // The first crossing may hold set-up, so the last one names the boundary.
-        boundaries_[known->second].eager = lane.eager;
-        boundaries_[known->second].cause = lane.cause != nullptr ? *lane.cause : launch.call;
         Crossings& crossings = crossings_[known->second];
-        if (!before.gpu || !launch.gpu) return crossings.cost.add_untimed();
+        vote(boundaries_[known->second], crossings.lead, lane.cause != nullptr ? *lane.cause : launch.call,
+             lane.eager);
+        if (!before.gpu || !launch.gpu) {
+            crossings.cost.add_untimed();
+            return;
+        }
         const bool traced = before.nodes_timed || launch.nodes_timed;
         // Launches on different streams can overlap, and then the boundary costs nothing.
         const Time cost = std::max<Time>(launch.gpu.start - before.gpu.end, 0);
@@ -134,6 +137,15 @@ private:
         crossings.copies.add(lane.copies, traced);
         crossings.kernels.add(lane.kernels, traced);
         crossings.relaunch.add(std::clamp<Time>(launch.gpu.start - launch.call.start, 0, cost), traced);
+    }
+
+    /// Boyer and Moore's majority vote, so that a rare crossing, as with logging, does not name the boundary.
+    static void vote(Boundary& boundary, uint64_t& lead, const Call& cause, SegmentId eager) {
+        if (lead == 0) {
+            boundary.cause = cause;
+            boundary.eager = eager;
+        }
+        lead = boundary.cause.stack == cause.stack && boundary.eager == eager ? lead + 1 : lead - 1;
     }
 
     static void split(Boundary& boundary, Crossings& crossings) {

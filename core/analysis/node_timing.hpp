@@ -16,7 +16,10 @@ struct TracedLaunches {
     template <class Visit>
     void for_each_row(LaunchId launch, Visit visit) const {
         const GpuSpan whole = trace.launches[launch].gpu;
-        if (whole.start >= focus.from && whole.end <= focus.to) return rows.for_each(launch, visit);
+        if (whole.start >= focus.from && whole.end <= focus.to) {
+            rows.for_each(launch, visit);
+            return;
+        }
         rows.for_each(launch, [&](uint32_t row) {
             const Time start = trace.timings.start[row];
             if (focus.overlaps(start, start + trace.timings.duration[row])) visit(row);

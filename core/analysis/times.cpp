@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 namespace graphlens::core {
 namespace {
@@ -69,8 +68,9 @@ Times summarize(std::span<Time> durations) {
     const size_t size = durations.size();
     if (size == 0) return {};
     // Unsigned, so that the absurd durations of a damaged trace wrap around.
-    const auto total = static_cast<Time>(std::accumulate(durations.begin(), durations.end(), uint64_t{0}));
-    Times times{.count = size, .total = total, .runs = size};
+    uint64_t total = 0;
+    for (const Time duration : durations) total += static_cast<uint64_t>(duration);
+    Times times{.count = size, .total = static_cast<Time>(total), .runs = size};
     // The number of runs below the true median is binomial, with a standard deviation of sqrt(size) / 2.
     constexpr double kDeviations = 1.96;
     const auto reach = static_cast<size_t>(std::ceil(kDeviations * std::sqrt(static_cast<double>(size)) / 2));

@@ -129,7 +129,8 @@ private:
                     return checks::argument_name(after_, fresh, static_cast<uint32_t>(at));
                 };
                 if (is_address(slot, old, was, fresh, is)) {
-                    compare_addresses(old, was, fresh, is, name, changes);
+                    // A struct's padding can hold a stale pointer, which differs from run to run.
+                    if (same_addresses_ || !opaque) compare_addresses(old, was, fresh, is, name, changes);
                 } else if (was != is && !opaque) {
                     changes.push_back(
                         {Kind::argument, fmt::format("has another value in {}: {}, not {}", name(),

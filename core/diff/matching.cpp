@@ -100,8 +100,9 @@ public:
                        before[old[x]] == after[fresh[x - diagonal]])
                     ++x;
                 reach.back().push_back(x);
-                if (x >= std::ssize(old) && x - diagonal >= std::ssize(fresh))
-                    return trace_back(edits, diagonal);
+                if (x < std::ssize(old) || x - diagonal < std::ssize(fresh)) continue;
+                trace_back(edits, diagonal);
+                return;
             }
         }
     }

@@ -137,7 +137,10 @@ private:
 
     void write_totals() const {
         TextTable table = time_table("");
-        add_time(table, "round", diff_.round);
+        const auto note = [](const TimeChange& time) {
+            return time.before.traced && time.after.traced ? " (traced)" : "";
+        };
+        add_time(table, std::string("round") + note(diff_.round), diff_.round);
         std::vector<const GraphDiff*> timed;
         for (const GraphDiff& graph : diff_.graphs) {
             if (graph.time.before || graph.time.after) timed.push_back(&graph);
@@ -146,7 +149,7 @@ private:
         if (shown < timed.size())
             std::ranges::stable_partition(timed, [](const GraphDiff* graph) { return differs(graph->time); });
         for (const GraphDiff* graph : std::span(timed).first(shown))
-            add_time(table, name_of(*graph), graph->time);
+            add_time(table, name_of(*graph) + note(graph->time), graph->time);
         const auto& [before, after] = diff_.share_in_graphs;
         if (before && after) table.add({"work in graphs", percent(*before), percent(*after), "", ""});
         if (diff_.segments.first != diff_.segments.second)

@@ -97,7 +97,7 @@ std::string sampling_words(const core::Sampling& sampling) {
     if (sampling.traced_launches == 0) return "no launch had its nodes timed";
     text = fmt::format("{} of {} had their nodes timed", sampling.traced_launches,
                        count_of(sampling.launches, "launch"));
-    if (sampling.slowdown > 0) text += fmt::format(", and so took {:.2f} times as long", sampling.slowdown);
+    if (sampling.slowdown > 0) text += fmt::format(", and took {:.2f} times as long", sampling.slowdown);
     return text + ". Shares are scaled to all launches";
 }
 

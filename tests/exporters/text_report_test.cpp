@@ -90,7 +90,7 @@ TEST(TextReport, SaysWhatWasSampledAndMarksTracedTimes) {
     for (const core::Time at : {1000, 2000, 3000})
         example.trace.launches.add({.graph = {0}, .segment = {0}, .gpu = {at, at + 200}});
     const std::string text = report(example);
-    EXPECT_THAT(text, HasSubstr("1 of 4 launches had their nodes timed, and so took 1.50 times as long"));
+    EXPECT_THAT(text, HasSubstr("1 of 4 launches had their nodes timed, and took 1.50 times as long"));
     EXPECT_THAT(text, ContainsRegex("segment 1 .* 4 +3 +200 ns"));
     EXPECT_THAT(text, ContainsRegex("segment 2 .* \\*100 ns"));
 }

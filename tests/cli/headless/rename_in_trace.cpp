@@ -7,13 +7,13 @@
 #include "core/format/trace_file.hpp"
 
 int main(int count, char** arguments) {
-    using namespace graphlens::format;
+    namespace format = graphlens::format;
     try {
         const std::vector<std::string> words(arguments, arguments + count);
-        TraceReader reader(words.at(1));
-        TraceWriter writer(words.at(2));
+        format::TraceReader reader(words.at(1));
+        format::TraceWriter writer(words.at(2));
         writer.publish();
-        for (Chunk chunk; reader.next(chunk);) {
+        for (format::Chunk chunk; reader.next(chunk);) {
             for (size_t i = 3; i < words.size(); i += 2) {
                 std::string text = words.at(i + 1);
                 text.resize(words[i].size(), '_');

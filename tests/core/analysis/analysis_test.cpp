@@ -31,7 +31,7 @@ TEST(Summarize, AgreesWithSortingWhateverTheSpread) {
 
 /// Ten rounds, a microsecond apart, of two graphs with a copy and a kernel between them. The first two rounds
 /// are traced and twice as slow, and only they have their eager work timed.
-struct Sampled : ::testing::Test, Program {
+struct Sampled : Program {
     Sampled() {
         const OperationId copy = trace.operations.add({.kind = NodeKind::copy});
         const OperationId sort = kernel("sort");
@@ -54,19 +54,21 @@ struct Sampled : ::testing::Test, Program {
     GraphId second = graph("c");
 };
 
-TEST_F(Sampled, GraphsAreTimedByTheirUntracedLaunches) {
-    const Timing timing = analyze_timing(trace);
-    EXPECT_EQ(timing.of(first).median, 100);
-    EXPECT_EQ(timing.of(first).total, 1000);
-    EXPECT_FALSE(timing.of(first).traced);
-    EXPECT_EQ(timing.traced_graphs[first.index].median, 200);
+TEST(Sampling, GraphsAreTimedByTheirUntracedLaunches) {
+    const Sampled program;
+    const Timing timing = analyze_timing(program.trace);
+    EXPECT_EQ(timing.of(program.first).median, 100);
+    EXPECT_EQ(timing.of(program.first).total, 1000);
+    EXPECT_FALSE(timing.of(program.first).traced);
+    EXPECT_EQ(timing.traced_graphs[program.first.index].median, 200);
     EXPECT_EQ(timing.sampling.traced_launches, 4);
     EXPECT_DOUBLE_EQ(timing.sampling.slowdown, 2);
 }
 
-TEST_F(Sampled, NodesAndOperatorsAreScaledToAllLaunchesOfTheirGraph) {
-    for (Time at = 20'000; at < 30'000; at += 1000) launch(second, at, {at, at + 50});
-    const Timing timing = analyze_timing(trace);
+TEST(Sampling, NodesAndOperatorsAreScaledToAllLaunchesOfTheirGraph) {
+    Sampled program;
+    for (Time at = 20'000; at < 30'000; at += 1000) program.launch(program.second, at, {at, at + 50});
+    const Timing timing = analyze_timing(program.trace);
     EXPECT_EQ(timing.of(NodeId{2}).count, 2);
     EXPECT_EQ(timing.of(NodeId{2}).runs, 20);
     EXPECT_DOUBLE_EQ(timing.of(NodeId{2}).share, 0.5);
@@ -74,25 +76,28 @@ TEST_F(Sampled, NodesAndOperatorsAreScaledToAllLaunchesOfTheirGraph) {
     EXPECT_EQ(timing.operators.at(0).times.total, 2000);
 }
 
-TEST_F(Sampled, AGraphThatWasNeverTracedStillTakesItsShare) {
-    launch(graph("d"), 20'000, {20'000, 23'000});
-    const Timing timing = analyze_timing(trace);
+TEST(Sampling, AGraphThatWasNeverTracedStillTakesItsShare) {
+    Sampled program;
+    program.launch(program.graph("d"), 20'000, {20'000, 23'000});
+    const Timing timing = analyze_timing(program.trace);
     EXPECT_DOUBLE_EQ(timing.of(NodeId{1}).share, 0.25);
     EXPECT_DOUBLE_EQ(timing.operators.at(0).times.share, 0.25);
 }
 
-TEST_F(Sampled, ABoundaryIsSplitWithTheTimesOfSampledWork) {
-    const Boundary boundary = find_boundaries(trace).at(0);
+TEST(Sampling, ABoundaryIsSplitWithTheTimesOfSampledWork) {
+    const Sampled program;
+    const Boundary boundary = find_boundaries(program.trace).at(0);
     EXPECT_EQ(boundary.cost.median, 60);
     EXPECT_EQ(boundary.cost.runs, 10);
     EXPECT_THAT((std::array{boundary.copies, boundary.eager_work, boundary.relaunch, boundary.waiting}),
                 ElementsAre(5, 10, 8, 37));
-    EXPECT_TRUE(find_boundaries(trace).at(1).next_round);
-    EXPECT_EQ(find_rounds(trace).at(0).times.median, 210);
+    EXPECT_TRUE(find_boundaries(program.trace).at(1).next_round);
+    EXPECT_EQ(find_rounds(program.trace).at(0).times.median, 210);
 }
 
-TEST_F(Sampled, UntimedWorkIsNeitherFreeNorIdle) {
-    const GpuUse use = gpu_use(trace, analyze_timing(trace));
+TEST(Sampling, UntimedWorkIsNeitherFreeNorIdle) {
+    const Sampled program;
+    const GpuUse use = gpu_use(program.trace, analyze_timing(program.trace));
     EXPECT_EQ(use.in_graphs, 1500);
     EXPECT_EQ(use.eager, 150);
     EXPECT_EQ(use.elapsed, 7210);
@@ -100,13 +105,27 @@ TEST_F(Sampled, UntimedWorkIsNeitherFreeNorIdle) {
     EXPECT_EQ(use.longest_gaps.size(), 7);
 }
 
-TEST_F(Sampled, AStretchOfTimeHasItsOwnFigures) {
-    const Timing early = analyze_timing(trace, {.to = 1900});
-    EXPECT_TRUE(early.of(first).traced);
+TEST(Sampling, AStretchOfTimeHasItsOwnFigures) {
+    const Sampled program;
+    const Timing early = analyze_timing(program.trace, {.to = 1900});
+    EXPECT_TRUE(early.of(program.first).traced);
     EXPECT_EQ(early.of(NodeId{0}).runs, 1);
-    const Timing late = analyze_timing(trace, {.from = 8900});
-    EXPECT_EQ(late.of(first).runs, 2);
+    const Timing late = analyze_timing(program.trace, {.from = 8900});
+    EXPECT_EQ(late.of(program.first).runs, 2);
     EXPECT_FALSE(late.of(NodeId{0}));
+}
+
+TEST(Boundaries, AreNamedByTheirUsualCause) {
+    Program program;
+    const GraphId graph = program.graph("a");
+    const StackId logging = program.trace.stacks.add({});
+    for (Time at = 100; at <= 600; at += 100) {
+        program.launch(graph, at, {at, at + 10});
+        if (at != 100 && at != 500) continue;
+        program.trace.syncs.push_back({program.call(at + 20)});
+        program.trace.syncs.back().call.stack = logging;
+    }
+    EXPECT_NE(find_boundaries(program.trace).at(0).cause.stack, logging);
 }
 
 TEST(Untimed, ThingsAreCounted) {
