@@ -35,6 +35,7 @@ foreach(source IN LISTS sources)
   add_dependencies(gallery ${target})
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/gallery/${folder}
+    CXX_COMPILER_LAUNCHER ""  # ccache would rewrite the paths in its line tables.
     BUILD_RPATH ${CUDAToolkit_BIN_DIR}/../lib64)
   target_link_libraries(${target} PRIVATE gallery_options
     $<IF:$<IN_LIST:${name},${static_runtime_programs}>,CUDA::cudart_static,CUDA::cudart>)

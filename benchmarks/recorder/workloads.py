@@ -96,7 +96,7 @@ def build(launches: int) -> dict[str, Workload]:
             "MiniLM": encoder(6, 384, 32),
         }
         workloads = {"start-up": start_up(50, 2000)}
-    workloads["eager ResNet-50"] = repeated(work["ResNet-50"], max(launches // 8, 1), wait=True)
+    workloads["eager ResNet-50"] = repeated(work["ResNet-50"], max(launches // 3, 1), wait=True)
     for name, step in work.items():
         graph = captured(step)
         workloads[f"{name}, waiting"] = repeated(graph.replay, launches, wait=True)

@@ -7,17 +7,23 @@ namespace graphlens::core::checks {
 namespace {
 
 constexpr size_t kLeastSamples = 4;
-constexpr size_t kLeastUploads = 8;
+constexpr double kLeastUploads = 8;
 constexpr Time kLeastCost = 1'000'000;
 
 struct Upload {
     size_t samples = 0;
     uint64_t hash = 0;
     bool changes = false;
-    size_t count = 0;
-    Time cost = 0;
+    double count = 0;
+    size_t timed = 0;
+    Time time = 0;  ///< Of those that were timed.
     NodeId node;
     const Work* work = nullptr;
+
+    Time cost() const {
+        return timed == 0 ? 0
+                          : static_cast<Time>(static_cast<double>(time) / static_cast<double>(timed) * count);
+    }
 };
 using Uploads = std::map<std::tuple<ProcessId, uint64_t, uint64_t>, Upload>;
 
@@ -50,7 +56,8 @@ void add_costs(const Trace& trace, Uploads& uploads) {
         Upload* upload = find(work.call, work.operation);
         if (upload == nullptr) continue;
         ++upload->count;
-        upload->cost += work.gpu.duration();
+        upload->timed += work.gpu ? 1 : 0;
+        upload->time += work.gpu.duration();
         upload->work = &work;
     }
     std::vector<Upload*> of_node;
@@ -61,11 +68,15 @@ void add_costs(const Trace& trace, Uploads& uploads) {
             if (binding.patch) of_node[binding.node.index] = nullptr;
         }
     }
+    std::vector<double> traced(trace.graphs.size());
+    for (const Launch& launch : trace.launches) traced[launch.graph.index] += launch.nodes_timed ? 1 : 0;
     for (size_t i = 0; i < trace.timings.size(); ++i) {
         Upload* upload = of_node[trace.timings.node[i].index];
         if (upload == nullptr) continue;
-        ++upload->count;
-        upload->cost += trace.timings.duration[i];
+        const GraphId graph = trace.launches[trace.timings.launch[i]].graph;
+        upload->count += static_cast<double>(trace.graphs[graph].launches) / traced[graph.index];
+        ++upload->timed;
+        upload->time += trace.timings.duration[i];
         upload->node = trace.timings.node[i];
     }
 }
@@ -78,14 +89,15 @@ Findings repeated_upload(const Trace& trace, const Facts& facts) {
     if (!uploads.empty()) add_costs(trace, uploads);
     for (const auto& [key, upload] : uploads) {
         const auto& [process, address, bytes] = key;
-        if (upload.count < kLeastUploads || upload.cost < kLeastCost) continue;
-        Finding finding{.severity = facts.cost_severity(process, upload.cost),
-                        .message = fmt::format(
-                            "the same {} were uploaded {} times, unchanged in all {} samples, which took {}",
-                            format_bytes(bytes), upload.count, upload.samples, duration_words(upload.cost)),
-                        .fix = "copy it to the GPU once, before the capture or the loop, and keep it there"};
+        if (upload.count < kLeastUploads || upload.cost() < kLeastCost) continue;
+        Finding finding{
+            .severity = facts.cost_severity(process, upload.cost()),
+            .message = fmt::format(
+                "the same {} were uploaded {:.0f} times, unchanged in all {} samples, which took {}",
+                format_bytes(bytes), upload.count, upload.samples, duration_words(upload.cost())),
+            .fix = "copy it to the GPU once, before the capture or the loop, and keep it there"};
         if (finding.severity == Severity::warning)
-            finding.message += ": " + facts.share_of_run(process, upload.cost);
+            finding.message += ": " + facts.share_of_run(process, upload.cost());
         if (upload.node) {
             finding.evidence = {node_evidence(trace, upload.node)};
             finding.graph = top_graph(trace, trace.nodes[upload.node].graph);

@@ -137,6 +137,11 @@ std::string operator_name(const Trace& trace, const Call& call) {
     for (StackId stack = call.stack; stack; stack = trace.stacks[stack].caller) {
         const Frame& frame = trace.frames[trace.stacks[stack].frame];
         if (!frame.torch_module.empty()) return frame.torch_module;
+        // The backward pass has no Python frames, but each step has a class.
+        constexpr std::string_view kAutograd = "torch::autograd::generated::";
+        const size_t end =
+            frame.function.starts_with(kAutograd) ? frame.function.find("::apply") : std::string::npos;
+        if (end != std::string::npos) return frame.function.substr(kAutograd.size(), end - kAutograd.size());
     }
     const ScopeId plain = enclosing(trace, call.scope, annotations::Category::none);
     return plain ? trace.scopes[plain].name : std::string();

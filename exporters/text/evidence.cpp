@@ -76,6 +76,14 @@ void add_callers(const Trace& trace, StackId shown, size_t most, std::vector<Lin
     }
 }
 
+/// Whether the same line allocates for other callers too.
+bool is_in_helper(const Trace& trace, const Call& allocation) {
+    const core::Stack& shown = trace.stacks[core::shown_part(trace, allocation.stack)];
+    return std::ranges::any_of(trace.stacks, [&](const core::Stack& other) {
+        return other.frame == shown.frame && other.caller != shown.caller;
+    });
+}
+
 std::vector<Line> lines_of(const Trace& trace, const std::vector<core::Evidence>& evidence) {
     constexpr size_t kMostCallers = 3;
     std::vector<Line> lines;
@@ -94,8 +102,10 @@ std::vector<Line> lines_of(const Trace& trace, const std::vector<core::Evidence>
         const bool ambiguous = std::ranges::any_of(evidence, [&](const core::Evidence& other) {
             return other.call.stack != item.call.stack && core::place_of(trace, other.call) == place;
         });
-        if (first || ambiguous)
-            add_callers(trace, core::shown_part(trace, item.call.stack), kMostCallers, lines);
+        const size_t callers = first || ambiguous                                            ? kMostCallers
+                               : item.role == "allocation" && is_in_helper(trace, item.call) ? 1
+                                                                                             : 0;
+        add_callers(trace, core::shown_part(trace, item.call.stack), callers, lines);
     }
     return lines;
 }

@@ -1,7 +1,6 @@
 #include "profiler/cuda/api_call.hpp"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <utility>
 
@@ -26,10 +25,13 @@ const HandlerTable& handler_table() {
     return table;
 }
 
+bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
 Role role_of(std::string_view name) {
     const auto is = [&](std::initializer_list<std::string_view> prefixes) {
-        return std::ranges::any_of(prefixes,
-                                   [&](std::string_view prefix) { return name.starts_with(prefix); });
+        return starts_with_any(name, prefixes);
     };
     if (name == "cuGraphLaunch") return Role::graph_launch;
     if (name == "cuGraphExecDestroy") return Role::graph_destruction;
@@ -55,28 +57,34 @@ ApiFunction make_api_function(std::string_view symbol) {
 }
 
 bool is_trivial(std::string_view name) {
-    constexpr std::array<std::string_view, 21> kPrefixes = {"cuCtxGet",
-                                                            "cuDeviceGet",
-                                                            "cuDevicePrimaryCtxGetState",
-                                                            "cuGetError",
-                                                            "cuGetProcAddress",
-                                                            "cuGetExportTable",
-                                                            "cuPointerGet",
-                                                            "cuFuncGetName",
-                                                            "cuKernelGetName",
-                                                            "cuStreamGetCaptureInfo",
-                                                            "cuStreamGetCtx",
-                                                            "cuStreamIsCapturing",
-                                                            "cudaGetDevice",
-                                                            "cudaGetError",
-                                                            "cudaGetLastError",
-                                                            "cudaPeekAtLastError",
-                                                            "cudaDeviceGetAttribute",
-                                                            "cudaStreamGetCaptureInfo",
-                                                            "cudaStreamIsCapturing",
-                                                            "cudaPushCallConfiguration",
-                                                            "cudaPopCallConfiguration"};
-    return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+    // The runtime's functions and the driver's are named alike.
+    name.remove_prefix(std::min<size_t>(name.size(), name.starts_with("cuda") ? 4 : 2));
+    return starts_with_any(name, {"CtxGet",
+                                  "CtxPopCurrent",
+                                  "CtxPushCurrent",
+                                  "CtxSetCurrent",
+                                  "DeviceGet",
+                                  "DevicePrimaryCtxGetState",
+                                  "DriverGetVersion",
+                                  "FuncGet",
+                                  "GetDevice",
+                                  "GetError",
+                                  "GetExportTable",
+                                  "GetLastError",
+                                  "GetProcAddress",
+                                  "GraphGet",
+                                  "GraphNodeGet",
+                                  "KernelGet",
+                                  "Occupancy",
+                                  "PeekAtLastError",
+                                  "PointerGet",
+                                  "PopCallConfiguration",
+                                  "PushCallConfiguration",
+                                  "StreamGetCaptureInfo",
+                                  "StreamGetCtx",
+                                  "StreamIsCapturing",
+                                  "TensorMapEncode",
+                                  "ThreadExchangeStreamCaptureMode"});
 }
 
 ApiCall* ApiCall::current() { return current_call; }

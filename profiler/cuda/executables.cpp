@@ -71,6 +71,7 @@ void child_patched(ApiCall& call, CUgraphExec executable, CUgraphNode node, CUgr
 template <class Patch>
 void patched(ApiCall& call, const Patch& patch, const Operation& operation) {
     in_use().patch(patch.hGraphExec, patch.hNode, watch_host_copy(call, operation));
+    ++addresses_held;
     call.emit([&](format::Builder& builder) {
         return format::CreateNodePatched(builder, word_of(patch.hGraphExec), word_of(patch.hNode),
                                          operation.write(builder));

@@ -113,6 +113,7 @@ void sample_upload(ApiCall& call, uint64_t address, uint64_t bytes, Occasion occ
     uploads().store(key, {upload.uses, sample.hash, true, upload.changes || (upload.sampled && !same),
                           upload.is_table || !pointers.empty()});
     if (small && eager && pointers.empty()) return;
+    if (!pointers.empty()) ++addresses_held;
     call.emit([&](auto& builder) {
         return format::CreateHostSampledDirect(builder, address, bytes, sample.hash, !sample.readable,
                                                &pointers);

@@ -41,6 +41,7 @@ KnownNode record_node(ApiCall& call, CUgraphNode node, CUgraph graph, const Oper
                       std::vector<CUgraph> bodies = {}) {
     KnownNode known{operation.kind, watch_host_copy(call, operation), std::move(bodies)};
     const auto dependencies = dependencies_of(node);
+    ++addresses_held;
     call.emit([&](format::Builder& builder) {
         return format::CreateNodeDescribedDirect(builder, word_of(node), word_of(graph), call.stream,
                                                  graph != nullptr, operation.write(builder), &dependencies);

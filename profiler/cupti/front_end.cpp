@@ -77,8 +77,8 @@ void note_rival(const char* message, bool hides_faults) {
 
 CUptiResult on_subscription(CUpti_SubscriberHandle* subscriber, CUpti_CallbackFunc callback, void* data) {
     note_rival(
-        "the program's own profiler asked for CUPTI, which serves one tool at a time, so neither gets whole "
-        "timings: record with --light",
+        "the program's own profiler asked for CUPTI, which serves one tool at a time, and gets no GPU "
+        "events: record with --light",
         false);
     return cupti.cuptiSubscribe(subscriber, callback, data);
 }

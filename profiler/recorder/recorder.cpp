@@ -140,9 +140,16 @@ ThreadRecorder* ThreadRecorder::existing() { return thread_recorder; }
 
 void ThreadRecorder::ignore(bool ignored) { thread_is_ignored = ignored; }
 
-uint32_t ThreadRecorder::stack_here() {
+[[gnu::noinline]] uint32_t ThreadRecorder::stack_here() {
+    const uintptr_t base = word_of(__builtin_frame_address(0));
+    const uint64_t python_key = walk_.python_key();
+    if (const uint32_t known = memo_.find(base, python_key)) return known;
     walk_.walk();
-    return walked_stack();
+    const uint32_t stack = walked_stack();
+    const auto on_own_stack = [&](const NativeFrame& frame) { return walk_.stack().contains(frame.top - 1); };
+    if (std::ranges::all_of(walk_.native_frames(), on_own_stack))
+        memo_.remember(base, python_key, walk_.native_frames(), stack);
+    return stack;
 }
 
 uint32_t ThreadRecorder::walked_stack(size_t skipped) {
@@ -177,10 +184,12 @@ uint32_t ThreadRecorder::frame_id(const StackWalk::Frame& frame) {
 
 uint32_t ThreadRecorder::name_id(const char* name) {
     if (name == nullptr) return 0;
+    if (name == latest_name_) return latest_name_id_;
     const std::scoped_lock lock(process_.defining);
     const auto [known, added] = process_.names.try_emplace(name, process_.names.size() + 1);
     if (added) emit([&](auto& builder) { return format::CreateNameDefinedDirect(builder, name); });
-    return known->second;
+    latest_name_ = name;
+    return latest_name_id_ = known->second;
 }
 
 format::Call ThreadRecorder::call_here(const char* api) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <exception>
@@ -10,6 +11,7 @@
 #include "core/format/records.hpp"
 #include "profiler/spool/settings.hpp"
 #include "profiler/spool/spool.hpp"
+#include "profiler/stacks/stack_memo.hpp"
 #include "profiler/stacks/stack_walk.hpp"
 
 /// The part of the recorder that every hook shares: this process's spool, and each thread's way to write to
@@ -27,6 +29,10 @@ void forbid_recording_in_forks();
 /// These two are safe in a signal handler. There is a spool for each collector.
 bool is_recording();
 std::span<Spool* const> spools();
+
+/// Counts the records of addresses that a graph may hold. A block that came and went between two is in no
+/// graph.
+inline std::atomic<uint64_t> addresses_held{0};
 
 /// Only while recording.
 const Settings& settings();
@@ -108,6 +114,9 @@ private:
     uint32_t id_ = 0;
     bool observing_ = false;
     format::Builder builder_;
+    const char* latest_name_ = nullptr;
+    uint32_t latest_name_id_ = 0;
+    StackMemo memo_;
     StackWalk walk_;
 };
 

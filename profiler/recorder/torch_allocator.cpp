@@ -23,11 +23,22 @@ constexpr const char* kReportSymbol = "_ZN3c1027reportMemoryUsageToProfilerEPvlm
 using Report = void (*)(void* block, int64_t bytes, size_t allocated, size_t reserved, uint16_t device);
 std::atomic<Report> original_report{nullptr};
 
+/// Marks of the latest blocks. The release of one that no graph can hold is not worth a stack.
+std::array<std::atomic<uint64_t>, 512> recent_blocks;
+
 void on_report(void* block, int64_t bytes, size_t allocated, size_t reserved, uint16_t device) {
     ThreadRecorder::observe([&](ThreadRecorder& thread) {
         constexpr auto kKind = format::MemoryKind::torch_block;
-        if (bytes > 0) thread.emit_allocated(thread.call_here(), kKind, word_of(block), bytes);
-        if (bytes < 0) thread.emit_freed(thread.call_here(), kKind, word_of(block), -bytes);
+        std::atomic<uint64_t>& recent = recent_blocks[mix(0, block) % recent_blocks.size()];
+        const uint64_t mark = mix(mix(0, block), addresses_held.load(std::memory_order_relaxed));
+        if (bytes > 0) {
+            recent.store(mark, std::memory_order_relaxed);
+            thread.emit_allocated(thread.call_here(), kKind, word_of(block), bytes);
+        } else if (bytes < 0) {
+            const bool in_no_graph = recent.load(std::memory_order_relaxed) == mark;
+            thread.emit_freed(in_no_graph ? thread.call_without_stack() : thread.call_here(), kKind,
+                              word_of(block), -bytes);
+        }
     });
     original_report.load()(block, bytes, allocated, reserved, device);
 }

@@ -19,7 +19,7 @@ namespace graphlens::profiler {
 namespace {
 
 Spool* map_spool(int file) {
-    void* memory = mmap(nullptr, sizeof(Spool), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    void* memory = mmap(nullptr, sizeof(Spool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
     return memory == MAP_FAILED ? nullptr : static_cast<Spool*>(memory);
 }
 

@@ -36,7 +36,7 @@ void prepare_stack_walks() {
 }
 
 void StackWalk::walk() {
-    const std::span native(native_.data(), unwind(stack_, native_));
+    native_count_ = unwind(stack_, native_);
     const std::span python(python_.data(), python::walk(python_));
     count_ = 0;
     bool collector_due = collecting_;
@@ -51,13 +51,20 @@ void StackWalk::walk() {
             frames_[count_++] = {format::Language::python, python::key_of(*next), nullptr, &*next};
         }
     };
-    for (const NativeFrame& frame : native) {
+    for (const NativeFrame& frame : native_frames()) {
         add_python_up_to(frame.top);
         if (recorder_code.contains(frame.instruction)) continue;
         frames_[count_++] = {format::Language::native, frame.instruction, &frame, nullptr};
     }
     add_python_up_to(UINTPTR_MAX);
     if (collector_due) add_collector();
+}
+
+uint64_t StackWalk::python_key() {
+    uint64_t key = collecting_ ? mix(1, collecting_frame_) : 0;
+    for (const python::Frame& frame : std::span(python_.data(), python::walk(python_)))
+        key = mix(key, python::key_of(frame));
+    return key;
 }
 
 void StackWalk::garbage_collector_started() {

@@ -27,6 +27,11 @@ public:
 
     /// Innermost first.
     std::span<const Frame> frames() const { return {frames_.data(), count_}; }
+    std::span<const NativeFrame> native_frames() const { return {native_.data(), native_count_}; }
+
+    /// Equal whenever the Python frames, and the garbage collector among them, are.
+    uint64_t python_key();
+
     AddressRange stack() const { return stack_; }
 
     /// From now until it stops, the garbage collector stands inside the Python frame that is innermost now.
@@ -45,6 +50,7 @@ private:
     std::array<Frame, kMostNative + kMostPython + 1> frames_{};
     std::array<char, 4096> text_{};
     size_t count_ = 0;
+    size_t native_count_ = 0;
     bool collecting_ = false;
     const void* collecting_frame_ = nullptr;
 };

@@ -14,7 +14,7 @@ foreach(source IN LISTS sources)
   add_dependencies(test_programs test_program_${name})
   target_link_libraries(test_program_${name} PRIVATE graphlens_options CUDA::toolkit Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(test_program_${name} PROPERTIES
-    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/test_programs)
+    CXX_COMPILER_LAUNCHER "" OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/test_programs)
   if(source MATCHES "\\.cu$")
     target_link_libraries(test_program_${name} PRIVATE gallery_options CUDA::cupti)
   else()
