@@ -35,10 +35,10 @@ std::string uri_path(std::string_view path) {
 }
 
 /// Code review wants paths from the root of the repository, which may have lain elsewhere when the program
-/// ran. So a file is named by the longest end of its path that exists under the current folder.
-Json artifact(const fs::path& file) {
+/// ran. So the user's file is named by the longest end of its path that exists under the current folder.
+Json artifact(const fs::path& file, core::Owner owner) {
     const fs::path whole = file.lexically_normal();
-    for (auto start = whole.begin(); start != whole.end(); ++start) {
+    for (auto start = whole.begin(); owner == core::Owner::user && start != whole.end(); ++start) {
         fs::path end;
         for (auto part = start; part != whole.end(); ++part) end /= *part;
         std::error_code ignored;
@@ -51,7 +51,7 @@ Json artifact(const fs::path& file) {
 Json location(const core::Frame& frame) {
     Json json = Json::object();
     const std::string& file = frame.line != 0 ? frame.file : frame.binary;
-    if (!file.empty()) json["physicalLocation"]["artifactLocation"] = artifact(file);
+    if (!file.empty()) json["physicalLocation"]["artifactLocation"] = artifact(file, frame.owner);
     if (!file.empty() && frame.line != 0)
         json["physicalLocation"]["region"] = {{"startLine", frame.line},
                                               {"snippet", {{"text", frame.source_text}}}};

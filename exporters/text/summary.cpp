@@ -132,10 +132,10 @@ void write_processes(const Trace& trace, const std::vector<core::ProcessTimes>& 
                      const TextStyle& style) {
     TextTable table({{"process"},
                      {"name", TextTable::Cells::text},
-                     {"rounds"},
-                     {"median"},
+
+                     {"round"},
                      {"p99"},
-                     {"over fastest"},
+                     {"behind"},
                      {"in graphs"},
                      {"GPU idle"}});
     core::Time fastest = 0;
@@ -143,8 +143,7 @@ void write_processes(const Trace& trace, const std::vector<core::ProcessTimes>& 
     const size_t shown = style.all_rows ? processes.size() : std::min(processes.size(), kTopRows);
     for (const auto& [process, round, gpu] : std::span(processes).first(shown)) {
         table.add({std::to_string(process.index + 1), process_name(trace, process),
-                   std::to_string(round.runs), round ? duration_text(round.median) : "",
-                   round ? duration_text(round.p99) : "",
+                   round ? duration_text(round.median) : "", round ? duration_text(round.p99) : "",
                    round ? "+" + percent(core::ratio(round.median - fastest, fastest)) : "",
                    percent(gpu.share_in_graphs().value_or(0)),
                    gpu.by_time ? percent(core::ratio(gpu.idle, gpu.elapsed)) : ""});
