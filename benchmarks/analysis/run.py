@@ -27,10 +27,12 @@ class Cost:
     megabytes: float
 
 
-def measure(command: list[str | Path], repeats: int) -> Cost:
+def measure(command: list[str | Path], repeats: int, output: Path | None = None) -> Cost:
     """The median of several runs of the whole command, from its start to its exit."""
     runs = []
     for _ in range(repeats):
+        if output:
+            output.unlink(missing_ok=True)
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
@@ -72,10 +74,11 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        output = folder / "export"
 
         def compare(label: str, shape: str, command: list[str | Path]) -> None:
             tenth, whole = (
-                measure([graphlens, *command, folder / f"{shape}-{size}.glens"], options.repeats)
+                measure([graphlens, *command, folder / f"{shape}-{size}.glens"], options.repeats, output)
                 for size in sizes_of(shape)
             )
             print_row(
@@ -98,7 +101,7 @@ def main() -> None:
         shape = options.shapes[0]
         print_heading(f"export of {shape}", *columns)
         for form in FORMATS:
-            compare(form, shape, ["export", "--format", form, "-o", folder / "export"])
+            compare(form, shape, ["export", "--format", form, "-o", output])
 
 
 if __name__ == "__main__":
