@@ -5,6 +5,7 @@ Each tool has a process of its own. They take turns on the GPU, one workload at 
 
 import argparse
 import json
+import math
 import os
 import select
 import shutil
@@ -30,6 +31,7 @@ class Worker:
         folder.mkdir()
         for pipe in ("requests", "answers"):
             os.mkfifo(folder / pipe)
+        self.graphlens = options.graphlens
         self.trace = folder / "trace.glens"
         command = [sys.executable, Path(__file__).with_name("workloads.py"), folder]
         command += ["--launches", str(options.launches)]
@@ -58,14 +60,20 @@ class Worker:
         return json.loads(self.answers.readline())
 
     def ask(self, request: str) -> float:
+        """Not a number once the process has died."""
         print(request, file=self.requests, flush=True)
-        return float(self.answers.readline())
+        answer = self.answers.readline()
+        if not answer and self.process.returncode is None:
+            print(f"{self.folder.name} ended with status {self.process.wait()} in '{request}'")
+            if self.trace.exists():
+                subprocess.run([self.graphlens, "check", self.trace], check=False)
+        return float(answer or "nan")
 
 
 def measure(workers: dict[str, Worker], name: str, rounds: int) -> dict[str, float]:
     """The mean, so that the launches that are sampled count too."""
     runs = [{tool: worker.ask(name) for tool, worker in workers.items()} for _ in range(rounds)]
-    return {tool: statistics.mean(run[tool] for run in runs) for tool in workers}
+    return {tool: statistics.fmean(run[tool] for run in runs) for tool in workers}
 
 
 def print_row(name: str, times: dict[str, float]) -> None:
@@ -77,7 +85,10 @@ def print_share_of_peer(results: dict[str, dict[str, float]], tool: str) -> None
     # An overhead too small to measure must not pull the mean to zero.
     shares = [
         max(times[tool] - times["none"], times["none"] / 200)
-        / max(min(times[peer] for peer in PEERS) - times["none"], times["none"] / 200)
+        / max(
+            min(times[peer] for peer in PEERS if not math.isnan(times[peer])) - times["none"],
+            times["none"] / 200,
+        )
         for times in results.values()
     ]
     mean = statistics.geometric_mean(shares)

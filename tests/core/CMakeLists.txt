@@ -1,4 +1,2 @@
 graphlens_sources(sources .)
-if(sources)
-  graphlens_test(core SOURCES ${sources} LINK graphlens::core)
-endif()
+graphlens_test(core SOURCES ${sources} LINK graphlens::core graphlens::format)

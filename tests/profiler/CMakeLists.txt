@@ -1,6 +1,7 @@
-set(libraries graphlens::collector graphlens::core graphlens::format)
+set(libraries graphlens::collector graphlens::core graphlens::format graphlens::spool)
+set(common_sources buffers_test.cpp parts_test.cpp ${PROJECT_SOURCE_DIR}/profiler/cupti/sampler.cpp)
 if(NOT GRAPHLENS_HAVE_CUDA)
-  graphlens_test(profiler SOURCES parts_test.cpp LINK ${libraries})
+  graphlens_test(profiler SOURCES ${common_sources} LINK ${libraries})
   return()
 endif()
 
@@ -23,7 +24,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 graphlens_sources(cpu_sources cpu)
-graphlens_test(profiler SOURCES parts_test.cpp ${cpu_sources} LINK ${libraries})
+graphlens_test(profiler SOURCES ${common_sources} ${cpu_sources} LINK ${libraries})
 graphlens_sources(gpu_sources gpu)
 graphlens_test(recorder GPU SOURCES ${gpu_sources} LINK graphlens::core)
 add_dependencies(profiler_test test_programs)

@@ -1,5 +1,6 @@
 // A 2D copy is given its pitches in elements where CUDA wants bytes. The call is refused, its status is
 // ignored, and the graph lacks the copy.
+// Light mode cannot see this: the runtime refuses the call without asking the driver.
 #include "common.hpp"
 
 int main() {

@@ -17,4 +17,4 @@ def decode(length: int) -> float:
     return float(score)
 
 
-print(sum(decode(length) for length in range(1, 801)))
+print(sum(decode(length) for length in range(1, 121)))

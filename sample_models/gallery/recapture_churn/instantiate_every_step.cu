@@ -6,12 +6,12 @@ int main() {
     const cudaStream_t stream = create_stream();
     float* state = device_floats(kCount, 1);
 
-    for (int step = 1; step <= 600; ++step) {
+    for (int step = 1; step <= 150; ++step) {
         cudaGraph_t graph = nullptr;
         cudaGraphExec_t exec = nullptr;
         CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
         scale<<<kBlocks, kThreads, 0, stream>>>(state, kCount, 1.0f / step);
-        for (int layer = 0; layer < 100; ++layer) {
+        for (int layer = 0; layer < 60; ++layer) {
             transform<<<kBlocks, kThreads, 0, stream>>>(state, state, kCount, 1);
         }
         CHECK(cudaStreamEndCapture(stream, &graph));

@@ -1,5 +1,6 @@
 """A constant mask was left on the host, so the graph uploads it again on every replay."""
 
+# Light mode cannot see this: it takes GPU times.
 import torch
 
 mask = torch.ones(4096, 4096).tril().pin_memory()

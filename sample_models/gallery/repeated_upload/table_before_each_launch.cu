@@ -1,4 +1,5 @@
 // The loop uploads a lookup table before each launch, though the table never changes.
+// Light mode cannot see this: it takes GPU times.
 #include "common.hpp"
 
 int main() {

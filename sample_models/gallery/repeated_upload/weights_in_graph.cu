@@ -1,4 +1,5 @@
 // The upload of the weights was captured along with the work, so every replay repeats it.
+// Light mode cannot see this: it takes GPU times.
 #include "common.hpp"
 
 int main() {

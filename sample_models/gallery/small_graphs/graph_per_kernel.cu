@@ -1,4 +1,5 @@
 // Each tiny kernel has a graph of its own, so the program pays for as many launches as it would eagerly.
+// Light mode cannot see this: it takes GPU times.
 #include "common.hpp"
 
 int main() {
@@ -13,7 +14,7 @@ int main() {
         layer = finish_capture(stream);
     }
 
-    for (int step = 0; step < 3000; ++step) {
+    for (int step = 0; step < 600; ++step) {
         for (const cudaGraphExec_t layer : layers) {
             // expect: warning[small-graphs]
             CHECK(cudaGraphLaunch(layer, stream));

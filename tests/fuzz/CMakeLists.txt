@@ -1,0 +1,20 @@
+# graphlens_fuzzer(NAME LIBRARY...) builds NAME_fuzzer.cpp of the calling folder, and tests it on inputs/NAME.
+# With the preset "fuzz" it is a libFuzzer program. Otherwise it only replays inputs.
+function(graphlens_fuzzer name)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+  if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(${name}_fuzzer PRIVATE fuzz_replay)
+    target_compile_options(${name}_fuzzer PRIVATE -O0)
+  endif()
+  set_target_properties(${name}_fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/tests)
+  file(GLOB inputs CONFIGURE_DEPENDS inputs/${name}/*)
+  add_test(NAME Fuzzed.${name} COMMAND ${name}_fuzzer ${inputs})
+  set_tests_properties(Fuzzed.${name} PROPERTIES LABELS cpu)
+endfunction()
+
+add_library(fuzz_replay OBJECT replay.cpp)
+target_link_libraries(fuzz_replay PUBLIC graphlens::support)
+graphlens_add_subdirectories()

@@ -1,0 +1,106 @@
+// The recorder's parts that threads share, or that decide what is timed. Run these under ThreadSanitizer too.
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <thread>
+#include <vector>
+
+#include "core/support/files.hpp"
+#include "profiler/cupti/gate.hpp"
+#include "profiler/cupti/sampler.hpp"
+#include "profiler/spool/spool.hpp"
+
+namespace graphlens::profiler {
+namespace {
+
+TEST(Spool, CarriesMoreThanItHoldsInOrder) {
+    const TemporaryFolder folder;
+    const int lock = open(folder.path().c_str(), O_RDONLY);
+    ASSERT_EQ(flock(lock, LOCK_EX), 0);
+    Spool* spool = Spool::create(folder.path());
+    std::string sent;
+    for (uint64_t i = 0; sent.size() < 3 * Spool::kRingBytes; ++i)
+        sent.append(1 + (i * 7919 % 50'000), static_cast<char>(i));
+    std::thread writer([&] {
+        for (size_t at = 0; at < sent.size(); at += 10'007)
+            spool->write(std::string_view(sent).substr(at, 10'007), folder.path());
+    });
+    std::string received;
+    while (received.size() < sent.size() && spool->stop == Stop::running) spool->drain(received);
+    writer.join();
+    EXPECT_TRUE(received == sent);
+    spool->close();
+    close(lock);
+}
+
+TEST(Spool, StopsWhenItIsFullAndItsCollectorIsGone) {
+    const TemporaryFolder folder;
+    Spool* spool = Spool::create(folder.path());
+    EXPECT_FALSE(spool->write(std::string(Spool::kRingBytes + 1, 'x'), folder.path()));
+    EXPECT_EQ(spool->stop, Stop::collector_stalled);
+    spool->close();
+}
+
+TEST(Gate, SwitchesOnlyWhileNoCallIsInside) {
+    Gate gate;
+    int setting = 0;
+    std::atomic<int> changes_seen{0};
+    std::vector<std::thread> threads(4);
+    for (std::thread& thread : threads) {
+        thread = std::thread([&] {
+            for (int i = 0; i < 2000; ++i) {
+                gate.alone([&] { ++setting; });
+                gate.enter();
+                const int before = setting;
+                std::this_thread::yield();
+                changes_seen += setting != before ? 1 : 0;
+                gate.leave();
+            }
+        });
+    }
+    for (std::thread& thread : threads) thread.join();
+    EXPECT_EQ(changes_seen, 0);
+    EXPECT_GT(setting, 0);
+}
+
+/// n for a launch whose nodes are timed, w for one that is timed as a whole, and - for neither.
+std::string launch(Sampler& sampler, uint64_t executable, size_t count) {
+    std::string kinds;
+    while (kinds.size() < count) {
+        const Tracing tracing = sampler.for_launch(executable);
+        sampler.launched(executable, tracing);
+        kinds += tracing.times_nodes() ? 'n' : tracing.launches ? 'w' : '-';
+    }
+    return kinds;
+}
+
+TEST(Sampler, TimesTheNodesOfEachGraphFirstAndThenSeldom) {
+    Sampler sampler;
+    EXPECT_EQ(launch(sampler, 1, 12), "nnnnnnnnn-ww");
+    const std::string later = launch(sampler, 1, 100'000);
+    EXPECT_NE(later.find("wnnnnn-w", 90'000), std::string::npos);
+    EXPECT_GT(std::ranges::count(later, 'w'), 99'800);
+    EXPECT_EQ(launch(sampler, 2, 1), "n");
+    sampler.forget(1);
+    EXPECT_EQ(launch(sampler, 1, 1), "n");
+}
+
+TEST(Sampler, MakesUpForLaunchesThatOtherThreadsKeptFromBeingTraced) {
+    Sampler sampler;
+    for (int i = 0; i < 50; ++i) sampler.launched(1, {.launches = true});
+    EXPECT_EQ(launch(sampler, 1, 10), "nnnnnnnnn-");
+}
+
+TEST(Sampler, TimesEagerWorkInStretches) {
+    Sampler sampler;
+    std::string timed;
+    while (timed.size() < 1'000'000) timed += sampler.for_eager_work() ? 't' : '-';
+    EXPECT_GE(timed.find('-'), Sampler::kFirstStretch);
+    EXPECT_NE(timed.find(std::string(Sampler::kStretch, 't'), 900'000), std::string::npos);
+    EXPECT_LT(std::ranges::count(timed, 't'), 50'000);
+}
+
+}  // namespace
+}  // namespace graphlens::profiler
