@@ -7,11 +7,12 @@ Then each measurement has the GPU to itself.
 import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,9 +37,9 @@ class Case:
 CASES = [
     *(Case("batch 1, fp16", name) for name in TUNED),
     *(Case("not tuned on, batch 1, fp16", name) for name in UNTUNED),
+    Case("100 decoder steps, fp32", LOOP, precision="model"),
     *(Case("batch 32, fp16", name, batch=32) for name in TUNED),
     *(Case("batch 1, fp32", name, precision="model") for name in TUNED),
-    Case("100 decoder steps, fp32", LOOP, precision="model"),
 ]
 
 
@@ -124,15 +125,19 @@ class Comparison:
         except subprocess.CalledProcessError:
             return None
 
-    def run(self, cases: list[Case]) -> bool:
+    def run(self, cases: list[Case], patience: float) -> bool:
         exports = {name: Peer("export", self.work, name) for name in {case.name for case in cases}}
         peers = {case: Peer("compile", self.work, case.name, case.batch, case.precision) for case in cases}
         card = Peer("ceilings")
         try:
             with ThreadPoolExecutor(len(cases)) as pool:
-                floors = list(pool.map(lambda case: self.prepare(case, exports[case.name], peers[case]), cases))
+                futures = {case: pool.submit(self.prepare, case, exports[case.name], peers[case]) for case in cases}
+                late = wait(futures.values(), patience).not_done
+                for case in (case for case in cases if futures[case] in late):
+                    peers[case].end()
+                    exports[case.name].end()
             card.await_ready()
-            return self.report(dict(zip(cases, floors, strict=True)), peers, card.measure())
+            return self.report({case: None if done in late else done.result() for case, done in futures.items()}, peers, card.measure())
         finally:
             for peer in [*exports.values(), *peers.values(), card]:
                 peer.end()
@@ -171,16 +176,16 @@ class Comparison:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build", help="the build folder")
-    parser.add_argument("--models", nargs="+", choices=[*TUNED, *UNTUNED, LOOP], help="only these")
-    parser.add_argument("--tables", default="", help="only those whose title contains this")
+    parser.add_argument("--only", default="", help="a pattern for the cases, such as 'resnet50 batch 32'")
+    parser.add_argument("--patience", type=float, default=3600, help="seconds that exporting and compiling may take")
     parser.add_argument("--autotune", action="store_true", help="let the runtime time the libraries' engines")
     arguments = parser.parse_args()
-    cases = [case for case in CASES if case.name in (arguments.models or [case.name]) and arguments.tables in case.table]
+    cases = [case for case in CASES if re.search(arguments.only, f"{case.name} {case.table}")]
     program = arguments.build / "bin/benchmarks/runtime_benchmark"
     if not cases or not program.exists():
         parser.error(f"{program} is not built" if cases else "no case is left")
     with tempfile.TemporaryDirectory() as work:
-        return 0 if Comparison(program, Path(work), ["--autotune", ""] * arguments.autotune).run(cases) else 1
+        return 0 if Comparison(program, Path(work), ["--autotune", ""] * arguments.autotune).run(cases, arguments.patience) else 1
 
 
 if __name__ == "__main__":

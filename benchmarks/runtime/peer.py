@@ -12,6 +12,7 @@ import json
 import statistics
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -110,11 +111,12 @@ def compile_and_time(work: str, name: str, batch: str, precision: str) -> None:
     module = module.to(dtype=dtype, memory_format=torch.channels_last)
     used = [as_used(tensor, dtype) for tensor in inputs]
     # cuDNN times its engines now, one process at a time, and the compiled network finds its choices.
-    with Path(work, "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        torch.backends.cudnn.benchmark = True
-        module(*used)
-        torch.cuda.synchronize()
+    torch.backends.cudnn.benchmark = True
+    if any(isinstance(part, torch.nn.Conv2d) for part in module.modules()):
+        with Path(work, "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            module(*used)
+            torch.cuda.synchronize()
 
     torch._inductor.config.freezing = True
     compiled = torch.compile(module, dynamic=False)
@@ -139,6 +141,7 @@ def ceilings() -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     torch.backends.cudnn.allow_tf32 = False

@@ -7,11 +7,19 @@ namespace graphlens::runtime::device_code {
 /// A block takes kTiles times 16 of the M queries of one head, with all its L keys. The loaders give a unit
 /// of a row, where rows count through all heads; `weigh` has a warp turn one row of scores into weights.
 inline constexpr std::string_view kFusedAttention = R"(
+INLINE float quick_exp(float x) { asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * 1.44269504f)); return x; }
+INLINE float quick_inverse(float x) { asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+
 #define DEFINE_MMA(T, name) \
 INLINE void mma(T, float (&c)[4], unsigned a0, unsigned a1, unsigned a2, unsigned a3, unsigned b0, unsigned b1) { \
     asm("mma.sync.aligned.m16n8k16.row.col.f32." name "." name ".f32 " \
         "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
         : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3]) : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1)); \
+} \
+INLINE unsigned pack(T, float low, float high) { \
+    unsigned pair; \
+    asm("cvt.rn." name "x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low)); \
+    return pair; \
 }
 DEFINE_MMA(Half, "f16")
 DEFINE_MMA(BFloat, "bf16")
@@ -104,6 +112,85 @@ INLINE void fused_attention(Query query, Key key, Value value, Weigh weigh, Gath
                     finish(head * M + row, pair, gather(head * M + row, pair), {{sums[0][i] + sums[1][i], sums[0][i + 1] + sums[1][i + 1]}});
             }
         }
+    }
+}
+
+// A block holds one head's L keys and values, and takes kTiles times 16 of its M queries, a warp 16 at a time.
+// The scores stay in registers, where `weigh` has four lanes share a row: lane t holds keys t, t + 4, and so on.
+template <class T, int M, int L, int kDepth, int kWidth, int kTiles,
+          class Query, class Key, class Value, class Weigh, class Gather, class Finish>
+INLINE void register_attention(Query query, Key key, Value value, Weigh weigh, Gather gather, Finish finish) {
+    constexpr int kWarps = 4, kThreads = 32 * kWarps, kLength = (L + 15) / 16 * 16, kChunks = (kDepth + 31) / 32;
+    constexpr int kValueUnits = kWidth / 8, kValueStride = kValueUnits | 1, kBlocks = (M + 16 * kTiles - 1) / (16 * kTiles);
+    uint4* values = shared;
+    uint4* keys = values + kLength * kValueStride;
+    const unsigned lane = threadIdx.x % 32, head = blockIdx.x / kBlocks, block_row = blockIdx.x % kBlocks * 16 * kTiles;
+
+    // Clamped, not skipped, so that all of a thread's loads are in flight together.
+    const auto load = [&](auto loader, unsigned row, unsigned rows, unsigned unit, unsigned units) {
+        const uint4 bits = bits_as<uint4>(loader(head * rows + min(row, rows - 1), min(unit, units - 1)));
+        return row < rows && unit < units ? bits : uint4{};
+    };
+    unsigned first_row = block_row + threadIdx.x / 32 * 16;
+    uint4 queries[kChunks][2];
+    const auto load_queries = [&] {
+        UNROLL for (int i = 0; i < 2 * kChunks; ++i)
+            queries[i / 2][i % 2] = load(query, first_row + i % 2 * 8 + lane / 4, M, i / 2 * 4 + lane % 4, kDepth / 8);
+    };
+    // The instruction gives lane t the columns 2t and 2t + 1 of each 8, so that is where keys t and t + 4 go.
+    const auto for_each_unit = [&](int units, auto action) {
+        UNROLL for (int i = 0; i * kThreads < kLength * units; ++i) {
+            const unsigned at = i * kThreads + threadIdx.x, row = at / units;
+            action(i, row, at % units, row / 8 * 8 + row % 4 * 2 + row % 8 / 4, (i + 1) * kThreads <= kLength * units || row < kLength);
+        }
+    };
+    uint4 own_keys[kLength * 4 * kChunks / kThreads + 1], own_values[kLength * kValueUnits / kThreads + 1];
+    await_inputs();
+    load_queries();
+    for_each_unit(4 * kChunks, [&](int i, unsigned row, unsigned unit, unsigned, bool) { own_keys[i] = load(key, row, L, unit, kDepth / 8); });
+    for_each_unit(kValueUnits, [&](int i, unsigned row, unsigned unit, unsigned, bool) { own_values[i] = load(value, row, L, unit, kValueUnits); });
+    for_each_unit(4 * kChunks, [&](int i, unsigned, unsigned unit, unsigned place, bool exists) {
+        if (exists) keys[(unit / 4 * kLength + place) * 4 + unit % 4] = own_keys[i];
+    });
+    for_each_unit(kValueUnits, [&](int i, unsigned, unsigned unit, unsigned place, bool exists) {
+        if (exists) values[place * kValueStride + unit] = own_values[i];
+    });
+    __syncthreads();
+
+    _Pragma("unroll 1") while (first_row < min(M, block_row + 16 * kTiles)) {
+        float scores[2][kLength / 4], weights[2][kLength / 4] = {};
+        UNROLL for (int tile = 0; tile < (L + 7) / 8; ++tile) {
+            float sums[4] = {};
+            UNROLL for (int chunk = 0; chunk < kChunks; ++chunk)
+                multiply_chunk<T>(sums, queries[chunk][0], queries[chunk][1], keys[(chunk * kLength + 8 * tile) * 4 + lane]);
+            UNROLL for (int i = 0; i < 4; ++i) scores[i / 2][2 * tile + i % 2] = sums[i];
+        }
+        const unsigned row = first_row + lane / 4;
+        first_row += 16 * kWarps;
+        if (kTiles > kWarps) load_queries();
+        UNROLL for (int half = 0; half < 2; ++half) weigh(head * M + min(row + 8 * half, M - 1), lane % 4, scores[half], weights[half]);
+
+        float sums[kValueUnits + 1][4] = {};
+        UNROLL for (int step = 0; step < kLength / 16; ++step) {
+            unsigned a[4], b[4];
+            UNROLL for (int i = 0; i < 4; ++i) a[i] = pack(T(), weights[i % 2][4 * step + i / 2 * 2], weights[i % 2][4 * step + i / 2 * 2 + 1]);
+            // An odd last tile is paired with whatever follows it.
+            UNROLL for (int tile = 0; tile < kValueUnits; tile += 2) {
+                asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                             : "=r"(b[0]), "=r"(b[1]), "=r"(b[2]), "=r"(b[3])
+                             : "r"(shared_address(values + (16 * step + lane % 16) * kValueStride + tile + lane / 16)));
+                mma(T(), sums[tile], a[0], a[1], a[2], a[3], b[0], b[1]);
+                mma(T(), sums[tile + 1], a[0], a[1], a[2], a[3], b[2], b[3]);
+            }
+        }
+        UNROLL for (int half = 0; half < 2; ++half) {
+            if (row + 8 * half >= M) break;
+            UNROLL for (int tile = 0; tile < kValueUnits; ++tile) {
+                const unsigned at = head * M + row + 8 * half, pair = tile * 4 + lane % 4;
+                finish(at, pair, gather(at, pair), {{sums[tile][2 * half], sums[tile][2 * half + 1]}});
+            }
+        }
+        if (kTiles <= kWarps) break;
     }
 }
 )";

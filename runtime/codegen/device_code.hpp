@@ -12,11 +12,7 @@ namespace graphlens::runtime::device_code {
 inline constexpr std::string_view kOverlap = R"(
 __device__ __forceinline__ void await_inputs() {
 #if __CUDA_ARCH__ >= 900
-#if defined(GL_EARLY) && !defined(GL_HEAVY)
-    asm volatile("griddepcontrol.launch_dependents;\ngriddepcontrol.wait;" ::: "memory");
-#else
     asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
-#endif
 #endif
 }
 // Brings a constant into the L2 cache: each thread of the grid asks for its share of the lines.
@@ -24,15 +20,6 @@ template <unsigned lines, unsigned threads> __device__ __forceinline__ void pref
     const unsigned first = blockIdx.x * blockDim.x + threadIdx.x;
     _Pragma("unroll 1") for (unsigned line = first; line < lines; line += threads)
         asm volatile("prefetch.global.L2 [%0];" :: "l"(static_cast<const char*>(constant) + line * 128));
-}
-// The same for the weights of a later step, which so have the time of two kernels to arrive.
-template <unsigned blocks> __device__ __forceinline__ void prefetch_upcoming(const char* weights, unsigned bytes) {
-#if __CUDA_ARCH__ >= 900
-    constexpr unsigned kAsking = blocks < 128 ? blocks : 128;
-    const unsigned share = (bytes / kAsking + 127) / 128 * 128, first = blockIdx.x * share;
-    if (threadIdx.x == 0 && blockIdx.x < kAsking && first + 16 <= bytes && share > 0)
-        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" :: "l"(weights + first), "r"(min(share, (bytes - first) / 16 * 16)));
-#endif
 }
 )";
 
@@ -71,6 +58,10 @@ template <class T, int width> INLINE void store_vector(T* first, Vector<T, width
 }
 template <class T> INLINE T least(T a, T b) { return a < b || a != a ? a : b; }
 template <class T> INLINE T most(T a, T b) { return a > b || a != a ? a : b; }
+#if __CUDA_ARCH__ >= 800
+template <> INLINE float least(float a, float b) { asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b)); return a; }
+template <> INLINE float most(float a, float b) { asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b)); return a; }
+#endif
 template <class T> INLINE bool negates(T b) { return T(-1) < T(0) && b == T(-1); }
 template <class T> INLINE T divide(T a, T b) { return b == 0 || negates(b) ? T(u64(a) * u64(b)) : T(a / b); }
 template <class T> INLINE T rest(T a, T b) { return b == 0 || negates(b) ? T(0) : T(a % b); }
@@ -87,7 +78,7 @@ template <class T> INLINE u64 saturate_unsigned(T x) { return x != x ? 0 : u64(x
 
 // Every one of the lanes gets the same total. Each reduction has its own Combine, and so its own `totals`.
 template <int lanes, class T, class Combine> INLINE T across_lanes(T x, Combine combine) {
-    for (int gap = 16; gap > 0; gap /= 2) x = combine(x, T(__shfl_xor_sync(~0u, +x, gap)));
+    for (int gap = lanes < 32 ? lanes / 2 : 16; gap > 0; gap /= 2) x = combine(x, T(__shfl_xor_sync(~0u, +x, gap)));
     if constexpr (lanes > 32) {
         __shared__ T totals[lanes / 32];
         if (threadIdx.x % 32 == 0) totals[threadIdx.x / 32] = x;

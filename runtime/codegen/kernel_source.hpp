@@ -7,8 +7,7 @@
 
 namespace graphlens::runtime {
 
-/// CUDA C++ for one kernel, which needs no header. Its arguments are `inputs`, the output, and the address
-/// and size of weights to prefetch for a later step.
+/// CUDA C++ for one kernel, which needs no header. Its arguments are `inputs`, then the output.
 struct KernelSource {
     std::string text;
     std::vector<Value> inputs;

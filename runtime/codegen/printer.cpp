@@ -100,9 +100,9 @@ std::string expression(const LoopNest& nest, size_t which, int64_t position, boo
     const auto operand = [&, &list = operands](size_t i) { return result_name(nest, list[i], position); };
     if (approximates_softmax && expr->type == DataType::f32) {
         if (expr->op == Op::function && expr->function->name == "exp")
-            return fmt::format("__expf({})", operand(0));
+            return fmt::format("quick_exp({})", operand(0));
         if (expr->op == Op::divide && expr->operands[1]->op == Op::reduce)
-            return fmt::format("__fdividef({}, {})", operand(0), operand(1));
+            return fmt::format("{} * quick_inverse({})", operand(0), operand(1));
     }
     switch (expr->op) {
         case Op::literal: return literal_text(expr->number, expr->type);
@@ -159,6 +159,8 @@ std::string Printer::fetch_text(const LoopNest& nest, size_t which) {
     const std::string name = name_of_source(source);
     const size_t offset = nest.instructions[which].operands[0];
     const int64_t width = nest.width(which);
+    if (is_in_registers && on_chip.contains(source))
+        return fmt::format("Vector<float, 1>{{{{{}[trip{}]}}}}", name, offset);
     if (width > 1 && !on_chip.contains(source) && is_contiguous(nest.expr(offset), nest.position))
         return fmt::format("load_vector<{}>({} + {})", width, name, result_name(nest, offset));
     return vector_of(source->format.storage, width, [&](int64_t position) {
@@ -190,7 +192,8 @@ void Printer::open_loop(const LoopNest& nest, size_t which, int64_t lanes) {
     for (const size_t instruction : body)
         size += nest.expr(instruction)->type == DataType::i64 ? 1 : nest.width(instruction);
     const int64_t room = is_innermost ? kMostUnrolledInstructions / size : 1;
-    line("#pragma unroll {}", trips <= std::min<int64_t>(room, 49) ? trips : std::clamp<int64_t>(room, 1, 8));
+    line("#pragma unroll {}",
+         is_in_registers || trips <= std::min<int64_t>(room, 49) ? trips : std::clamp<int64_t>(room, 1, 8));
     line("for (unsigned trip{0} = 0; trip{0} < {1}; ++trip{0}) {{", counter, trips);
     line("const unsigned k{0} = trip{0} * {1} + {2};", counter, lanes, lanes > 1 ? "lane" : "0");
     line("const bool inside{0} = {1} || k{0} < {2};", counter, extent % lanes == 0, extent);
@@ -231,6 +234,8 @@ void Printer::print_store(const LoopNest& nest, std::string_view out) {
         line("update<{}>({} + {}, [&]({} old) {{ return {}; }});", size_of(type) == 8 ? "u64" : "unsigned",
              out, offset, type_name(type),
              as(type, binary_text(*nest.combine, type, "old", result_name(nest, nest.element()))));
+    } else if (is_in_registers) {
+        line("{}[trip{}] = {};", out, nest.offset(), result_name(nest, nest.element()));
     } else if (width > 1 && is_contiguous(nest.expr(nest.offset()), nest.position)) {
         line("store_vector({} + {}, {});", out, offset,
              result_as_vector(nest, nest.element(), nest.storage, width));
@@ -261,10 +266,7 @@ void Printer::print_point(const LoopNest& nest, const std::map<size_t, std::stri
 KernelSource Printer::finish(KernelSource launch, const ValueInfo& output,
                              const std::vector<const Node*>& origins) {
     const std::string body =
-        std::exchange(text_, std::string(launch.shared_bytes > 0 ? "#define GL_HEAVY\n" : "")
-                                     .append(device_code::kOverlap)
-                                     .append(device_code::kPrelude) +
-                                 launch.text);
+        std::exchange(text_, std::string(device_code::kOverlap).append(device_code::kPrelude) + launch.text);
     line("namespace graphlens {{\n__global__ void __launch_bounds__({}) {} {}(", launch.threads, attributes,
          kernel_name(origins));
     // A restricted input might be loaded before await_inputs().
@@ -272,9 +274,8 @@ KernelSource Printer::finish(KernelSource launch, const ValueInfo& output,
         line("{0}{1}*{2} in{3},", sources_[i]->is_constant() ? "const " : "",
              storage_name(sources_[i]->format.storage), sources_[i]->is_constant() ? " __restrict__" : "", i);
     const bool in_place = std::ranges::count(sources_, &output, &Value::get) > 0 || writes_sources;
-    line("{}*{} out, const char* upcoming, size_t upcoming_bytes) {{", storage_name(output.format.storage),
-         in_place ? "" : " __restrict__");
-    line("prefetch_upcoming<{}>(upcoming, upcoming_bytes);", launch.blocks);
+    line("{}*{} out) {{", storage_name(output.format.storage), in_place ? "" : " __restrict__");
+
     for (size_t i = 0; i < sources_.size(); ++i) {
         if (sources_[i]->is_constant() && sources_[i]->bytes() <= kMostPrefetchedBytes &&
             sources_[i] != loaded_early)

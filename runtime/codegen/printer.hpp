@@ -43,6 +43,8 @@ public:
     std::map<Value, std::string> on_chip;  ///< Values that are arrays of the kernel, by name.
     Value loaded_early;                    ///< A constant that needs no prefetch.
     bool writes_sources = false;
+    /// Arrays on chip, and the output, hold only the lane's own elements: one for each trip of a loop.
+    bool is_in_registers = false;
     bool approximates_softmax = false;  ///< To a few units in the last place of float32.
     std::string attributes;
 

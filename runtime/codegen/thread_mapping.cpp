@@ -25,8 +25,8 @@ int64_t choose_lanes(const KernelCost& cost, int64_t elements, std::optional<int
 /// Replaces a counter by one that counts vectors, unless that would scatter accesses which were neighbours.
 class Vectorizer {
 public:
-    /// `spans_axis`: a vector is all of the innermost axis, so neighbouring threads differ in the next one.
-    Vectorizer(int64_t width, bool spans_axis) : position(make_variable(width)), spans_axis_(spans_axis) {}
+    /// With `gathers`, loads need not be whole vectors.
+    Vectorizer(int64_t width, bool gathers) : position(make_variable(width)), gathers_(gathers) {}
 
     /// The new counter. `roots` change only if it differs.
     Expr split(const Expr& counter, std::vector<Expr>& roots, std::optional<size_t> offset = {}) const {
@@ -36,7 +36,7 @@ public:
         std::vector<Expr> changed = substitute(roots, {counter}, {vectors * width + position});
         bool is_whole = !offset || is_contiguous(changed[*offset], position);
         visit(changed, [&](const Expr& expr) {
-            if (expr->op == Op::fetch && expr.depends_on(position) && !spans_axis_)
+            if (expr->op == Op::fetch && expr.depends_on(position) && !gathers_)
                 is_whole = is_whole && is_contiguous(expr->operands[0], position);
         });
         if (!is_whole) return counter;
@@ -54,7 +54,7 @@ public:
     const Expr position;
 
 private:
-    bool spans_axis_;
+    bool gathers_;
 };
 
 }  // namespace
@@ -75,8 +75,13 @@ LoopNest map_to_threads(const Kernel& kernel, const ValueInfo& output, std::opti
     const int64_t widest = kernel.scatter ? 1 : std::clamp<int64_t>(room, 1, kWidestVector);
     const auto width =
         static_cast<int64_t>(lanes > 1 ? std::bit_ceil<uint64_t>(widest) : std::bit_floor<uint64_t>(widest));
-    const Vectorizer vectorizer(
-        width, lanes == 1 && output.rank() > 0 && output.shape[output.axis_order().back()] == width);
+    // Where a vector is all of an axis, neighbouring threads still read neighbouring elements. A huge copy
+    // needs several loads in flight in each thread to reach the memory's speed.
+    const bool spans_axis = output.rank() > 0 && output.shape[output.axis_order().back()] == width;
+    const bool is_huge_copy =
+        !kernel.scatter && kernel.element->op == Op::load && elements >= 256 * kEnoughThreads;
+    const Vectorizer vectorizer(is_huge_copy && size_of(output.format.storage) >= 4 ? 4 : width,
+                                lanes == 1 && (spans_axis || is_huge_copy));
     std::vector<Expr> roots;
     for (const size_t result : scalar.results) roots.push_back(scalar.expr(result));
     Expr row = scalar.counter(LoopNest::kRows);

@@ -150,7 +150,7 @@ void print_loader(Printer& printer, std::string_view name, const Kernel& operand
                  result_as_vector(nest, nest.element(), operand.output->format.storage, kUnit));
 }
 
-void print_weighing(Printer& printer, const Kernel& weights, const Value& scores) {
+void print_weighing(Printer& printer, const Kernel& weights, const Value& scores, bool in_registers) {
     const int64_t length = scores->shape.back();
     const Expr row = make_variable(scores->size() / length);
     const Expr column = make_variable(length);
@@ -159,32 +159,34 @@ void print_weighing(Printer& printer, const Kernel& weights, const Value& scores
     };
     const Expr element = weights.at(index_at(weights.output, row * length + column));
     LoopNest nest = make_loop_nest(row, column, rewrite({element, column}, within_row));
-    nest.lanes = kWarp;
+    nest.lanes = in_registers ? 4 : kWarp;
+    printer.is_in_registers = in_registers;
     printer.on_chip[scores] = "scores";
     printer.line("const auto weigh = [&](int row, unsigned lane, const float* scores, auto* weights) {{");
     printer.approximates_softmax = true;
     printer.print_row(nest, "weights");
-    printer.approximates_softmax = false;
+    printer.approximates_softmax = printer.is_in_registers = false;
     printer.line("}};");
 }
 
 KernelSource print_attention(Printer& printer, const TiledKernel& kernel, const FusedAttention& form) {
-    const auto& [scoring, mixing] = form;
+    const auto& [scoring, mixing, in_registers] = form;
     const std::vector<Kernel>& parts = kernel.definition;
     print_loader(printer, "query", parts[FusedAttention::queries], scoring.m, scoring.k,
                  scoring.a_transposed);
     print_loader(printer, "key", parts[FusedAttention::keys], scoring.n, scoring.k, !scoring.b_transposed);
     print_loader(printer, "value", parts[FusedAttention::values], mixing.k, mixing.n, mixing.b_transposed);
-    print_weighing(printer, parts[FusedAttention::weights], parts[FusedAttention::scores].output);
+    print_weighing(printer, parts[FusedAttention::weights], parts[FusedAttention::scores].output,
+                   in_registers);
     print_finish(printer, kernel, mixing.n, 2);
-    printer.line("fused_attention<{}, {}, {}, {}, {}, {}>(query, key, value, weigh, gather, finish);",
-                 storage_name(scoring.a->format.storage), scoring.m, scoring.n, scoring.k, mixing.n,
-                 form.tiles_per_block());
+    printer.line("{}_attention<{}, {}, {}, {}, {}, {}>(query, key, value, weigh, gather, finish);",
+                 in_registers ? "register" : "fused", storage_name(scoring.a->format.storage), scoring.m,
+                 scoring.n, scoring.k, mixing.n, form.tiles_per_block());
     return {std::string(device_code::kFusedAttention),
             {},
             static_cast<unsigned>(scoring.batch *
                                   divide_up(scoring.m, FusedAttention::kRows * form.tiles_per_block())),
-            FusedAttention::kThreads,
+            static_cast<unsigned>(form.threads()),
             static_cast<unsigned>(form.shared_bytes())};
 }
 

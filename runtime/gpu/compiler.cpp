@@ -9,21 +9,14 @@
 namespace graphlens::runtime {
 
 std::string compile_cuda(const std::string& source, int architecture) {
+    // Hopper's tensor-core instructions need the target that is its alone.
     const std::string target =
         fmt::format("--gpu-architecture=sm_{}{}", architecture, architecture == 90 ? "a" : "");
     const std::array options{target.c_str(), "--std=c++17", "--disable-warnings",
-                             "--device-as-default-execution-space",
-                             getenv("GL_EARLY") ? "-DGL_EARLY" : "-DGL_LATE"};
+                             "--device-as-default-execution-space"};
     nvrtcProgram program = nullptr;
     nvrtcResult status = nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
     if (status == NVRTC_SUCCESS) status = nvrtcCompileProgram(program, options.size(), options.data());
-    if (getenv("DUMP")) {
-        size_t n = 0;
-        nvrtcGetProgramLogSize(program, &n);
-        std::string log(n, 0);
-        nvrtcGetProgramLog(program, log.data());
-        if (n > 2) fmt::print("{}\n", log);
-    }
     const bool compiled = status == NVRTC_SUCCESS;
     size_t size = 0;
     (compiled ? nvrtcGetCUBINSize : nvrtcGetProgramLogSize)(program, &size);
@@ -40,8 +33,7 @@ std::string compiler_identity(int architecture) {
     int major = 0;
     int minor = 0;
     nvrtcVersion(&major, &minor);
-    return fmt::format("graphlens {} NVRTC {}.{} sm_{}", getenv("GL_EARLY") ? "early" : GRAPHLENS_VERSION,
-                       major, minor, architecture);
+    return fmt::format("graphlens {} NVRTC {}.{} sm_{}", GRAPHLENS_VERSION, major, minor, architecture);
 }
 
 }  // namespace graphlens::runtime

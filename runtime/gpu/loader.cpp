@@ -9,10 +9,8 @@ namespace graphlens::runtime {
 
 std::vector<void*> KernelLaunch::arguments() const {
     std::vector<void*> pointers;
-    const auto add = [&](const void* member) { pointers.push_back(const_cast<void*>(member)); };
-    for (void* const& address : addresses) add(&address);
-    add(&upcoming.address);
-    add(&upcoming.bytes);
+    pointers.reserve(addresses.size());
+    for (void* const& address : addresses) pointers.push_back(const_cast<void**>(&address));
     return pointers;
 }
 
@@ -111,12 +109,14 @@ void Loader::compile_kernels() {
         check(cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                    kernels_[i].shared_bytes),
               "loading a kernel");
-        // Two kernels run side by side only if they split the L1 cache alike.
-        if (getenv("GL_CARVE") == nullptr || atoi(getenv("GL_CARVE")) >= 0)
-            if (overlaps_kernels())
-                check(cudaFuncSetAttribute(kernel.function, cudaFuncAttributePreferredSharedMemoryCarveout,
-                                           getenv("GL_CARVE") ? atoi(getenv("GL_CARVE")) : 86),
-                      "loading a kernel");
+        // Two kernels run side by side only if they split the L1 cache alike. This leaves room for two of the
+        // largest.
+        constexpr int kSharedPercent = 86;
+
+        if (overlaps_kernels())
+            check(cudaFuncSetAttribute(kernel.function, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                       kSharedPercent),
+                  "loading a kernel");
     }
 }
 

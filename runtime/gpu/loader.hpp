@@ -5,12 +5,6 @@
 
 namespace graphlens::runtime {
 
-/// Weights that a later step will read, for a kernel to prefetch.
-struct Upcoming {
-    void* address = nullptr;
-    size_t bytes = 0;
-};
-
 /// A generated kernel with its arguments.
 struct KernelLaunch {
     std::shared_ptr<CompiledKernel> kernel;
@@ -19,9 +13,8 @@ struct KernelLaunch {
     unsigned shared_bytes = 0;
     bool overlaps = false;
     std::vector<void*> addresses;
-    Upcoming upcoming;
 
-    /// Pointers to the members that are its arguments.
+    /// Pointers to its addresses.
     std::vector<void*> arguments() const;
     void operator()(cudaStream_t stream) const;
     /// With other arguments than `addresses`.

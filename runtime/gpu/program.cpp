@@ -20,32 +20,6 @@ auto launching(const KernelLaunch& launch) {
     return [launch](const Program::Target& target) { launch(target.stream); };
 }
 
-/// The largest constant that a step reads all of, if it is small enough to wait in the L2 cache.
-Value weights_of(const Step& step) {
-    constexpr size_t kLeastBytes = 32U << 10U;
-    constexpr size_t kMostBytes = 12U << 20U;
-    const auto* fused = std::get_if<TiledKernel>(&step.action);
-    const auto* product = fused != nullptr ? std::get_if<TiledProduct>(&fused->form) : nullptr;
-    const auto* kernel = std::get_if<Kernel>(&step.action);
-    const bool may_be_lookup = kernel == nullptr || cost_of(*kernel).longest_reduction == 0;
-    if (product == nullptr && may_be_lookup && !std::holds_alternative<LibraryCall>(step.action)) return {};
-    Value largest;
-    for (const Value& value : product != nullptr ? Values{product->packed_weights} : step.reads())
-        if (value->is_constant() && value->bytes() >= (largest ? largest->bytes() : kLeastBytes))
-            largest = value;
-    return largest && largest->bytes() <= kMostBytes ? largest : Value();
-}
-
-/// Those of the step after `position` or, past a library call that has none, of the one after that.
-Value upcoming_weights(const Block& block, size_t position) {
-    if (getenv("GL_NOPRE")) return {};
-    for (size_t next = position + 1; next < std::min(position + 3, block.size()); ++next)
-        if (Value weights = weights_of(block[next]);
-            weights || !std::holds_alternative<LibraryCall>(block[next].action))
-            return weights;
-    return {};
-}
-
 }  // namespace
 
 Program::Program(const Stage& stage, Workshop& workshop)
@@ -81,7 +55,7 @@ Program::Commands Program::prepare(const Block& block) {
         Command command{&step, step.label()};
         if (const std::optional<KernelSource> source = generate_kernel(step))
             command.action = launching(command.launch.emplace(
-                prepare(*source, step.writes().back(), upcoming_weights(block, commands.size()))));
+                loader_->request_launch(*source, address_of(step.writes().back()), addresses_)));
         if (const auto* call = std::get_if<LibraryCall>(&step.action)) prepare(*call, command);
         if (const auto* call = std::get_if<CustomCall>(&step.action)) command.action = prepare(*call);
         if (const auto* conditional = std::get_if<Conditional>(&step.action))
@@ -96,12 +70,6 @@ Program::Commands Program::prepare(const Block& block) {
         commands.push_back(std::move(command));
     }
     return commands;
-}
-
-KernelLaunch Program::prepare(const KernelSource& source, const Value& output, const Value& upcoming) {
-    KernelLaunch launch = loader_->request_launch(source, address_of(output), addresses_);
-    if (upcoming) launch.upcoming = {address_of(upcoming), upcoming->bytes()};
-    return launch;
 }
 
 void Program::write_last_output_in_place() {
@@ -125,7 +93,8 @@ void Program::write_last_output_in_place() {
 void Program::prepare(const LibraryCall& call, Command& command) {
     const Step& step = *command.step;
     const auto generated = [&](const Kernel& kernel) {
-        return launching(prepare(generate_kernel(kernel, *kernel.output, step.origins), kernel.output));
+        return launching(loader_->request_launch(generate_kernel(kernel, *kernel.output, step.origins),
+                                                 address_of(kernel.output), addresses_));
     };
     const auto* convolution = std::get_if<Convolution>(&call.problem);
     EngineChoice choice{step.label()};
@@ -237,8 +206,7 @@ void Program::submit(const Command& command, const Target& target) {
 }
 
 void Program::submit(const Commands& commands, size_t& next, size_t end, const Target& target) const {
-    if (!target.capturing || next == end || !workshop_.shared.options().overlap_kernels ||
-        getenv("GL_CHAIN")) {
+    if (!target.capturing || next == end || !workshop_.shared.options().overlap_kernels) {
         for (; next < end; ++next) submit(commands[next], target);
         return;
     }

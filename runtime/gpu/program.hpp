@@ -47,7 +47,7 @@ private:
 
     void* address_of(const Value& value);
     Commands prepare(const Block& block);
-    KernelLaunch prepare(const KernelSource& source, const Value& output, const Value& upcoming = {});
+
     void write_last_output_in_place();
     void prepare(const LibraryCall& call, Command& command);
     Action prepare(const CustomCall& call);

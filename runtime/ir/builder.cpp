@@ -80,6 +80,8 @@ Value Builder::define(const Value& output, const Formula& element) {
         output->data = evaluate(*output);
         output->content = Digest::of(output->data->bytes());
         output->recipe.reset();
+        const std::string_view bytes = output->data->bytes();
+        output->is_uniform = bytes.starts_with(bytes.substr(size_of(output->format.storage)));
     }
     return output;
 }

@@ -113,6 +113,7 @@ Expr load(const Value& source, Index index) {
         throw InputError("an operand is {}, but {} dimensions are needed", format_shape(source->shape),
                          index.size());
     if (source->size() == 0) return literal({}, source->type);
+    if (source->is_uniform) index.assign(index.size(), 0);
     for (size_t axis = 0; axis < index.size(); ++axis)
         index[axis] = clamp(cast(index[axis], DataType::i64), 0, source->shape[axis] - 1);
     if (source->data && std::ranges::all_of(index, [](const Expr& i) { return i->op == Op::literal; })) {

@@ -64,6 +64,7 @@ int64_t Tiling::shared_bytes(const MatrixProduct& product) const {
 
 int64_t FusedAttention::shared_bytes() const {
     const int64_t length = divide_up(scoring.n, 16) * 16;
+    if (in_registers) return 2 * length * ((mixing.n | 8) + divide_up(scoring.k, 32) * 32);
     return 2 * length * (mixing.n | 8) + 16 * 6 * (length + 8) +
            16 * 2 * (divide_up(scoring.k, 32) * 32 | 32);
 }
@@ -71,7 +72,8 @@ int64_t FusedAttention::shared_bytes() const {
 int64_t FusedAttention::tiles_per_block() const {
     constexpr int64_t kEnoughBlocks = 264;
     const int64_t tiles = divide_up(scoring.m, kRows);
-    return divide_up(tiles, std::min(tiles, divide_up(kEnoughBlocks, scoring.batch)));
+    const int64_t least = in_registers ? 4 : 1;
+    return least * divide_up(tiles, least * divide_up(kEnoughBlocks, scoring.batch));
 }
 
 MatrixProduct as_matrix_product(const Contraction& problem) {

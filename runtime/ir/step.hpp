@@ -92,6 +92,8 @@ struct FusedAttention {
 
     MatrixProduct scoring;
     MatrixProduct mixing;
+    bool in_registers = false;
+    int64_t threads() const { return in_registers ? 128 : kThreads; }
 
     /// How many tiles of kRows queries a block takes. More load the keys less often; fewer end sooner.
     int64_t tiles_per_block() const;

@@ -36,7 +36,9 @@ struct ValueInfo {
     std::optional<Tensor> data;            ///< In storage order.
     std::shared_ptr<const Kernel> recipe;  ///< Too large to fold on the host: the device computes it once.
     Digest content;                        ///< Of `data`.
-    std::string name;                      ///< Of the initializer that it comes from.
+    bool is_uniform =
+        false;         ///< `data` was folded, and repeats one element, as a mask that hides nothing does.
+    std::string name;  ///< Of the initializer that it comes from.
 
     bool is_constant() const { return data || recipe; }
     int64_t rank() const { return std::ssize(shape); }

@@ -217,13 +217,14 @@ private:
         const Expr element =
             weights.at(unflatten(row * length + make_variable(length), weights.output->shape));
         return all_loads(element, scores, [&](const Index& index) {
-            return (offset_in(*scores, index) / length).same_as(row);
+            return (offset_in(*scores, index) / length).same_as(row) &&
+                   (offset_in(*scores, index) % length)->op == Op::variable;
         });
     }
 
     static bool fits_on_chip(const FusedAttention& form) {
         constexpr int64_t kMostDepth = 128;
-        const auto& [scoring, mixing] = form;
+        const auto& [scoring, mixing, in_registers] = form;
         const auto is_batched = [](const MatrixProduct& p) {
             return p.a->shape[p.a->rank() - (p.a_transposed ? 1 : 2)] == p.m;
         };
@@ -232,7 +233,19 @@ private:
                scoring.m == mixing.m && scoring.n == mixing.k && scoring.k % 8 == 0 && mixing.n % 8 == 0 &&
                scoring.k <= kMostDepth && !scoring.b->is_constant() &&
                form.shared_bytes() <= kMostSharedBytes &&
-               divide_up(scoring.n, 128) * divide_up(scoring.k, 32) <= 8;
+               (in_registers ? mixing.n <= kMostDepth && scoring.n <= 256 &&
+                                   scoring.n * (scoring.k + mixing.n) <= 32768
+                             : divide_up(scoring.n, 128) * divide_up(scoring.k, 32) <= 8);
+    }
+
+    /// Scores in registers take less work, but spread it over fewer multiprocessors.
+    static std::optional<FusedAttention> attention_for(const MatrixProduct& scoring,
+                                                       const MatrixProduct& mixing) {
+        constexpr int64_t kManyTiles = 265;
+        const bool has_many_tiles = scoring.batch * divide_up(scoring.m, FusedAttention::kRows) >= kManyTiles;
+        for (const bool in_registers : {has_many_tiles, false})
+            if (const FusedAttention form{scoring, mixing, in_registers}; fits_on_chip(form)) return form;
+        return std::nullopt;
     }
 
     bool fuse_attention(size_t position, const LibraryCall& first) {
@@ -243,7 +256,7 @@ private:
         const auto* second = action_at<LibraryCall>(end);
         const auto* mixing = second != nullptr ? std::get_if<MatrixProduct>(&second->problem) : nullptr;
         if (scoring == nullptr || mixing == nullptr || mixing->a != between->output ||
-            mixing->b == mixing->a || second->output()->rank() > 5 || !fits_on_chip({*scoring, *mixing}))
+            mixing->b == mixing->a || second->output()->rank() > 5 || !attention_for(*scoring, *mixing))
             return false;
         Kernel weights = from_sums(first, *between);
         if (!works_on_rows(weights, first.definition.output)) return false;
@@ -270,7 +283,7 @@ private:
             for (const Value& value : uses_.step(member).writes())
                 for (const Kernel* part : {&parts[FusedAttention::weights], &parts.back()})
                     if (std::ranges::count(part->sources(), value) > 0) return false;
-        return replace(group, TiledKernel{FusedAttention{*scoring, *mixing}, std::move(parts)});
+        return replace(group, TiledKernel{*attention_for(*scoring, *mixing), std::move(parts)});
     }
 
     Uses& uses_;

@@ -1,6 +1,7 @@
 #include "runtime/planning/tiling.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "runtime/ir/builder.hpp"
@@ -10,6 +11,7 @@ namespace graphlens::runtime {
 namespace {
 
 constexpr int64_t kMultiprocessors = 132;
+constexpr int64_t kMostBlocksInFlight = 400;
 
 bool is_float32(const MatrixProduct& product) { return product.a->format.storage == DataType::f32; }
 
@@ -17,8 +19,7 @@ bool is_float32(const MatrixProduct& product) { return product.a->format.storage
 double microseconds(const MatrixProduct& product, const Tiling& tiling, bool has_windows) {
     const int64_t chunks = tiling.chunks(product);
     const int64_t blocks = tiling.blocks(product);
-    // Large clusters leave some multiprocessors out.
-    const int64_t busiest = divide_up(blocks, tiling.splits < 4 ? kMultiprocessors : 120);
+    const int64_t busiest = divide_up(blocks, kMultiprocessors);
     const int64_t registers =
         tiling.threads() * (8 * std::min<int64_t>(chunks, 8) + 4 * tiling.column_tiles + 24);
     const int64_t resident =
@@ -31,17 +32,24 @@ double microseconds(const MatrixProduct& product, const Tiling& tiling, bool has
     const double rows = std::min(tiling.rows(), product.m);
     const double depth =
         std::min(chunks * 32 * tiling.depth_groups, product.k * 8 / product.elements_per_unit());
-    const double loaded = rows * depth / 5e4;
-    const double multiplied = tiling.rows() * tiling.columns() * depth / 1e6;
-    const double partial_sums = rows * tiling.columns() * tiling.depth_groups / 1e4;
+    const double columns = tiling.columns();
+    const double loaded = (1.33 * rows + 0.37 * columns / tiling.sharers) * depth / 5e4;
+    const double partial_sums = rows * columns * tiling.depth_groups / 1e4;
     const double sent = tiling.splits > 1 ? partial_sums : 0;
-    const double exact = is_float32(product) ? (busiest + average) / 2 * divide_up(rows, 16) * 16 *
-                                                   tiling.columns() * depth / 2 / 1.3e5
-                                             : 0;
-    return exact + 0.2 + 0.071 * chunks + 0.28 * multiplied + 0.87 * sent +
-           waves * (0.7 + (has_windows ? 0.09 * chunks : 0)) +
-           busiest * (0.17 * loaded + 0.36 * sent + 0.56 * registers / 65536) +
-           average * (1.04 * loaded + 0.82 * partial_sums + 0.026 * tiling.column_tiles);
+    const double share_of_registers = registers / 65536.0;
+    const double exact = is_float32(product) ? std::ceil(rows / 16) * 16 * columns * depth / 2.6e5 : 0;
+
+    const double latency = 0.56 + 0.067 * chunks + 0.054 * tiling.column_tiles +
+                           tiling.rows() * columns * depth / 2.3e6 + 0.92 * sent +
+                           (has_windows ? 0.042 * waves * chunks : 0);
+    const double on_the_busiest = 0.16 * partial_sums + 0.41 * share_of_registers + exact / 2;
+    const double on_average = loaded + 0.84 * sent + rows * columns / tiling.splits / 9200 +
+                              0.091 * tiling.splits * tiling.sharers * share_of_registers + exact / 2;
+    const double time = latency + busiest * on_the_busiest + average * on_average;
+    // Two large blocks leave the next kernel no room to start in, and in many waves small blocks overlap
+    // better.
+    if (blocks > kMostBlocksInFlight) return tiling.row_groups > 1 ? 1.15 * time : time;
+    return busiest > 1 && tiling.threads() > 128 ? time + 0.53 : time;
 }
 
 /// Roughly, and erring high for small products, where the libraries' heuristics often choose badly.
@@ -53,7 +61,7 @@ double library_microseconds(const Contraction& problem, bool needs_second_kernel
     if (is_convolution && product.a->shape[1] <= 16 && product.k > 16) rate = std::min(rate, 5e7);
     const auto sums = static_cast<double>(product.m * product.n);
     return 7 + sums * product.k / rate + product.n * product.k / 1.5e6 +
-           (needs_second_kernel ? 1.5 + sums / 4e5 : 0);
+           (needs_second_kernel ? 1.5 + sums / 7e5 : 0);
 }
 
 }  // namespace
@@ -77,7 +85,8 @@ Value pack_weights(const Contraction& problem) {
 
 std::vector<Tiling> possible_tilings(const MatrixProduct& product) {
     constexpr std::array<std::array<int64_t, 2>, 5> kGroups{{{1, 1}, {1, 2}, {1, 4}, {2, 1}, {2, 2}}};
-    constexpr std::array<std::array<int64_t, 2>, 4> kClusters{{{1, 1}, {2, 1}, {4, 1}, {8, 1}}};
+    constexpr std::array<std::array<int64_t, 2>, 8> kClusters{
+        {{1, 1}, {2, 1}, {4, 1}, {8, 1}, {1, 2}, {2, 2}, {4, 2}, {1, 4}}};
     std::vector<Tiling> tilings;
     for (const auto [row_groups, depth_groups] : kGroups)
         for (const int64_t column_tiles : {1, 2, 3, 4, 6, 8, 9, 12, 16})
@@ -86,6 +95,9 @@ std::vector<Tiling> possible_tilings(const MatrixProduct& product) {
     std::erase_if(tilings, [&](const Tiling& tiling) {
         if (tiling.shared_bytes(product) > kMostSharedBytes ||
             divide_up(product.m, tiling.rows()) % tiling.sharers != 0)
+            return true;
+        const bool has_many_weights = !is_float32(product) && product.n * product.k >= 500'000;
+        if (tiling.sharers > 1 && (!has_many_weights || tiling.blocks(product) > kMostBlocksInFlight))
             return true;
         // Past these, registers spill or the unrolled code grows slow to compile.
         const int64_t most_tiles = (is_float32(product) ? 4 : 16) / (tiling.threads() > 256 ? 2 : 1);
@@ -102,10 +114,11 @@ std::optional<Tiling> choose_tiling(const Contraction& problem, bool saves_a_ker
     const auto time = [&](const Tiling& tiling) { return microseconds(product, tiling, has_windows); };
     const std::vector<Tiling> tilings = possible_tilings(product);
     const auto best = std::ranges::min_element(tilings, {}, time);
-    const double library = library_microseconds(problem, saves_a_kernel);
-    if (best == tilings.end() || time(*best) > library * (getenv("GL_OWN") ? atof(getenv("GL_OWN")) : 1))
-        return std::nullopt;
-    return *best;
+    if (best == tilings.end()) return std::nullopt;
+    // The model is fitted to short kernels, and flatters long ones that are bound by arithmetic.
+    const double own =
+        product.k >= 256 && !is_float32(product) ? std::max(time(*best), 1.5 * time(*best) - 4) : time(*best);
+    return own <= library_microseconds(problem, saves_a_kernel) ? std::optional(*best) : std::nullopt;
 }
 
 }  // namespace graphlens::runtime

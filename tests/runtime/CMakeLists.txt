@@ -5,11 +5,20 @@ target_link_libraries(runtime_conformance PUBLIC graphlens::planner graphlens::t
 graphlens_compile_as_test(runtime_conformance)
 
 graphlens_sources(planner_sources planner)
-graphlens_test(planner SOURCES ${planner_sources} LINK runtime_conformance nlohmann_json::nlohmann_json)
+set(fuzzer ../fuzz/runtime/model_fuzzer.cpp)
+graphlens_test(planner SOURCES ${planner_sources} ${fuzzer} LINK runtime_conformance nlohmann_json::nlohmann_json)
+
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(model_fuzzer ${fuzzer})
+  target_link_libraries(model_fuzzer PRIVATE graphlens::planner -fsanitize=fuzzer)
+endif()
 
 if(TARGET graphlens::runtime)
   graphlens_test(compiler SOURCES compiler_test.cpp support/cases.cpp LINK graphlens::runtime)
   graphlens_sources(gpu_sources gpu)
   graphlens_test(runtime GPU SOURCES ${gpu_sources} LINK runtime_conformance graphlens::runtime)
-  add_dependencies(runtime_test graphlens-run)
+  add_executable(embedding_example ${PROJECT_SOURCE_DIR}/examples/embedding/main.cpp)
+  target_link_libraries(embedding_example PRIVATE graphlens::runtime)
+  set_target_properties(embedding_example PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/examples)
+  add_dependencies(runtime_test graphlens-run embedding_example)
 endif()

@@ -54,6 +54,11 @@ TEST_F(RunOnGpu, ProcessesShareACacheAndRebuildItsDamagedEntries) {
     run("third");
 }
 
+TEST_F(RunOnGpu, TheEmbeddingExampleDoublesThreeTimes) {
+    EXPECT_EQ(testing::run_command({install_prefix() / "bin/examples/embedding_example"}).out,
+              "8 0 24 0 from 1 capture and 3 launches\n");
+}
+
 struct Recording {
     std::string name;  ///< Under sample_models/recordings, or empty for one that is not kept.
     std::string model;
@@ -95,11 +100,13 @@ INSTANTIATE_TEST_SUITE_P(
     Samples, RecordedRun,
     ::testing::ValuesIn(std::vector<Recording>{
         {"detector", "detector", {"input_0.npy", "--iterations=50"}},
-        {"runtime/resnet", "resnet", {"--iterations=50"}},
-        {"runtime/resnet_eager", "resnet", {"--iterations=20", "--eager"}},
+        {"runtime/resnet", "resnet", {"--iterations=50", "--libraries-only"}},
+        {"runtime/resnet_eager", "resnet", {"--iterations=20", "--libraries-only", "--eager"}},
         {"runtime/loop_decoder", "loop_decoder", {"input_0.npy", "input_1.npy", "--iterations=20"}},
-        {"runtime/twin_whole", "mobilenet_v2", {"--iterations=300", "--no-overlap"}},
-        {"runtime/twin_split", "mobilenet_v2", {"--iterations=300", "--no-overlap", "--max-graph-steps=8"}},
+        {"runtime/twin_whole", "mobilenet_v2", {"--iterations=300", "--libraries-only", "--no-overlap"}},
+        {"runtime/twin_split",
+         "mobilenet_v2",
+         {"--iterations=300", "--libraries-only", "--no-overlap", "--max-graph-steps=8"}},
         {"", "detector", {"--iterations=20", "--threads=2"}},
         {"", "gpt2", {"--iterations=20", "--threads=2", "--precision=fp16"}}}));
 

@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "core/support/files.hpp"
 #include "runtime/gpu/device_buffers.hpp"
 #include "tests/runtime/support/backend.hpp"
 #include "tests/runtime/support/models.hpp"
@@ -13,6 +14,12 @@ using Execution = OnBackend;
 using Threads = OnBackend;
 
 ModelDefinition negation(int64_t extent) { return model_of({extent}, {{"Neg", {"x"}, {"y"}}}); }
+
+TEST_F(Execution, DoesNotLoadCupti) {
+    Model(negation(1)).run({floats({1}).view()});
+    EXPECT_THAT(read_file("/proc/self/maps"),
+                ::testing::AllOf(HasSubstr("libcudart"), ::testing::Not(HasSubstr("cupti"))));
+}
 
 TEST_F(Execution, TheDetectorIsThreeGraphsWithHostWorkBetween) {
     const Case detector = sample_case("detector");

@@ -1,3 +1,5 @@
+#include "tests/runtime/support/models.hpp"
+
 #include "runtime/model.hpp"
 #include "tests/runtime/support/backend.hpp"
 
@@ -16,6 +18,48 @@ TEST_P(ReducedPrecision, StaysClose) {
 INSTANTIATE_TEST_SUITE_P(Samples, ReducedPrecision,
                          ::testing::Values("bert", "gpt2", "if_gate", "lstm", "mobilenet_v2", "resnet"),
                          [](const auto& tested) { return tested.param; });
+
+class OwnKernels : public OnBackend {
+protected:
+    static void expect_same_as_libraries(const ModelDefinition& definition, const Shape& shape) {
+        SCOPED_TRACE(format_shape(shape));
+        const Tensors inputs{seeded_tensor({DataType::f32, shape}, 1)};
+        const Tensors plain = backend::load(definition, {.eager = true, .fuse = false})(inputs);
+        expect_close(backend::load(definition, {})(inputs), plain, 1e-5);
+        expect_close(backend::load(definition, {.precision = Precision::fp16})(inputs), plain, 5e-3);
+        expect_close(backend::load(definition, {.precision = Precision::bf16})(inputs), plain, 5e-2);
+    }
+};
+
+TEST_F(OwnKernels, AttentionMatchesTheLibraries) {
+    const ModelDefinition attention =
+        model_of({-1, -1, -1, -1}, {{"Sin", {"x"}, {"k"}},
+                                    {"Cos", {"x"}, {"v"}},
+                                    {"Attention", {"x", "k", "v"}, {"y"}, {{"is_causal", int64_t{1}}}}});
+    for (const Shape& shape : {Shape{1, 12, 197, 64}, {70, 4, 70, 24}, {200, 1, 5, 128}, {1, 2, 300, 64}})
+        expect_same_as_libraries(attention, shape);
+}
+
+TEST_F(OwnKernels, ProductsMatchTheLibraries) {
+    const ModelDefinition layer = model_of({-1, 768}, {{"MatMul", {"x", "w"}, {"p"}}, {"Gelu", {"p"}, {"y"}}},
+                                           {{"w", seeded_tensor({DataType::f32, {768, 2312}}, 2)}});
+    for (const int64_t rows : {1, 7, 128, 197, 700}) expect_same_as_libraries(layer, {rows, 768});
+}
+
+TEST_F(OwnKernels, AHugeUnalignedSliceIsWhole) {
+    const Tensor three = Tensor::of_integers({DataType::i64, {1}}, {3});
+    const Tensor end = Tensor::of_integers({DataType::i64, {1}}, {1'100'002});
+    const Tensor last = Tensor::of_integers({DataType::i64, {1}}, {1});
+    const Tensor input = seeded_tensor({DataType::f32, {4, 1'100'002}}, 0);
+    const Tensor output =
+        backend::load(model_of(input.shape(), {{"Slice", {"x", "three", "end", "last"}, {"y"}}},
+                               {{"three", three}, {"end", end}, {"last", last}}),
+                      {})({input})[0];
+    std::string expected;
+    for (size_t row = 0; row < 4; ++row)
+        expected += input.bytes().substr(4 * (row * 1'100'002 + 3), 4 * 1'099'999);
+    EXPECT_TRUE(output.bytes() == expected);
+}
 
 class FullSize : public OnBackend, public ::testing::WithParamInterface<std::string> {};
 
