@@ -86,6 +86,7 @@ public:
         write_bodies();
         write_operators();
         write_scopes();
+        write_engines();
         const size_t most = timing_.sampling.launches > 0 ? kMostGraphs : kTopRows;
         const auto listed = choose(of_each(graphs), most, most, style_);
         for (const size_t i : listed) write_nodes(graphs[i]);
@@ -270,6 +271,20 @@ private:
                          return TimedTable::Row{
                              {scope_path(trace_, rows[i].scope), rows[i].captured ? "capture" : "calls"}};
                      }});
+    }
+
+    /// The runtime names an operator's cuDNN engine in a range inside the operator's own.
+    void write_engines() const {
+        std::set<std::string> listed;
+        for (const core::ScopeTimes& row : timing_.scopes) {
+            const auto& scope = trace_.scopes[row.scope];
+            if (!scope.parent || trace_.scopes[scope.parent].category != annotations::Category::op ||
+                !scope.name.starts_with("cuDNN engine"))
+                continue;
+            const std::string text = fmt::format(
+                "  {}\n    {}\n", printable(trace_.scopes[scope.parent].name), printable(scope.name));
+            if (listed.insert(text).second) out_ << (listed.size() == 1 ? "\nEngines\n" : "") << text;
+        }
     }
 
     void write_nodes(GraphId graph) const {
