@@ -1,6 +1,7 @@
 """Measures what watching costs: graphlens in each of its modes, beside Nsight Systems and torch.profiler.
 
-Each tool has a process of its own. They take turns on the GPU, one workload at a time.
+Each tool has a process of its own. They take turns on the GPU, one workload at a time. A second
+process with no tool shows the noise.
 """
 
 import argparse
@@ -23,7 +24,7 @@ REPLAYS = [
 ]
 LOOPS = [*REPLAYS, "eager ResNet-50"]
 PEERS = ["nsys node", "torch.profiler"]
-TOOLS = ["none", "light", "default", "every-node", "nsys graph", *PEERS]
+TOOLS = ["none", "none again", "light", "default", "every-node", "nsys graph", *PEERS]
 
 
 class Worker:
@@ -33,14 +34,14 @@ class Worker:
             os.mkfifo(folder / pipe)
         self.graphlens = options.graphlens
         self.trace = folder / "trace.glens"
-        command = [sys.executable, Path(__file__).with_name("workloads.py"), folder]
+        command: list[str | Path] = [sys.executable, Path(__file__).with_name("workloads.py"), folder]
         command += ["--launches", str(options.launches)]
         if tool == "torch.profiler":
             command.append("--profile")
         elif tool.startswith("nsys"):
             settings = ["--trace=cuda", f"--cuda-graph-trace={tool.split()[1]}", "--sample=none"]
             command = [options.nsys, "profile", *settings, "--cpuctxsw=none", "-o", folder / "out", *command]
-        elif tool != "none":
+        elif not tool.startswith("none"):
             mode = [] if tool == "default" else [f"--{tool}"]
             command = [options.graphlens, "record", *mode, "-o", self.trace, "--", *command]
         # Past its usual limit, torch.profiler would stop recording.

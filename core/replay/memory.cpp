@@ -83,9 +83,9 @@ Memory::Live& Memory::live(MemoryKind kind) {
 }
 
 BufferId Memory::find_in(const Live& live, uint64_t address) const {
-    auto above = live.upper_bound(address);
-    return above != live.begin() && trace_.buffers[(--above)->second].contains(address) ? above->second
-                                                                                        : BufferId{};
+    const auto above = live.upper_bound(address);
+    const BufferId below = above != live.begin() ? std::prev(above)->second : BufferId{};
+    return below && trace_.buffers[below].contains(address) ? below : BufferId{};
 }
 
 Memory::Live::iterator Memory::first_overlap(Live& live, uint64_t address) const {

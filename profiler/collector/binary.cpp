@@ -27,8 +27,9 @@ void add_code(Spans& spans, Dwarf_Die die, const Value& value) {
 
 template <class Spans>
 auto* find_code(Spans& spans, uint64_t address) {
-    auto next = spans.upper_bound(address);
-    return next != spans.begin() && address < (--next)->second.end ? &next->second.value : nullptr;
+    const auto next = spans.upper_bound(address);
+    return next != spans.begin() && address < std::prev(next)->second.end ? &std::prev(next)->second.value
+                                                                          : nullptr;
 }
 
 std::string readable_name(std::string_view symbol) {
@@ -106,8 +107,9 @@ void Binary::read_units(Dwfl_Module* module) {
 }
 
 std::string Binary::symbol_at(uint64_t address) const {
-    auto next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::begin);
-    return next != symbols_.begin() && address < (--next)->end ? readable_name(next->name) : std::string();
+    const auto next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::begin);
+    return next != symbols_.begin() && address < std::prev(next)->end ? readable_name(std::prev(next)->name)
+                                                                      : std::string();
 }
 
 Binary::Unit* Binary::unit_at(uint64_t address) {

@@ -148,8 +148,11 @@ private:
             need(range->item, item);
             ranges.erase(std::prev(range.base()));
         };
-        if (ended->id() == 0) return end_in(own);
-        for (auto& [id, thread] : threads_) end_in(thread.ranges);
+        if (ended->id() == 0) {
+            end_in(own);
+        } else {
+            for (auto& [id, thread] : threads_) end_in(thread.ranges);
+        }
     }
 
     Addresses& addresses_of(format::MemoryKind kind) {

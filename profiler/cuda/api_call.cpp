@@ -124,6 +124,7 @@ void enter_api(ThreadRecorder& thread, const ApiEvent& event) {
     if (current_call == nullptr) current_call = new ApiCall(thread, event.function);
     ApiCall& call = *current_call;
     ++call.depth_;
+    call.role_ = event.function.role;
     call.event_ = &event;
     call.result_ = CUDA_SUCCESS;
     if (event.function.before) event.function.before(call, event.parameters);

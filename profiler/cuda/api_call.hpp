@@ -66,6 +66,8 @@ public:
     static ApiCall* current();
 
     ThreadRecorder& thread() const { return thread_; }
+    /// Of the function that was entered last.
+    Role role() const { return role_; }
     CUcontext context() const { return event_->context; }
     uint32_t correlation() const { return event_->correlation; }
     bool per_thread() const { return event_->function.per_thread; }
@@ -105,6 +107,7 @@ private:
 
     ThreadRecorder& thread_;
     const ApiFunction& outermost_;
+    Role role_ = Role::other;
     const ApiEvent* event_ = nullptr;
     int depth_ = 0;
     int64_t start_ = format::now();

@@ -131,6 +131,8 @@ void on_node_cloned(CUgraphNode node, CUgraphNode original) {
     ApiCall* call = ApiCall::current();
     if (call == nullptr) return;
     call->clones.emplace_back(word_of(node), word_of(original), timing_id_of(node));
+    // The nodes of an executable graph are never listed.
+    if (call->role() == Role::graph_set_up) return;
     if (const auto known = find_node(original)) {
         const std::scoped_lock lock(nodes().mutex);
         nodes().known[node] = *known;
@@ -149,7 +151,7 @@ void on_node_destroyed(CUgraphNode node) {
 void record_captured_nodes(ApiCall& call, std::span<const Operation> operations) {
     const auto created = std::exchange(call.new_nodes, {});
     for (size_t i = 0; i < created.size(); ++i) {
-        const auto [node, graph] = created[i];
+        const auto& [node, graph] = created[i];
         record_node(call, node, graph,
                     operations.size() == created.size() ? operations[i] : describe_node(call, node));
     }

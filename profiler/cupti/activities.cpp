@@ -58,10 +58,10 @@ struct TimingColumns {
 
     void add(const CUpti_Activity* record) {
         switch (record->kind) {
-            case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return add<CUpti_ActivityKernel10>(record);
-            case CUPTI_ACTIVITY_KIND_MEMCPY: return add<CUpti_ActivityMemcpy6>(record);
-            case CUPTI_ACTIVITY_KIND_MEMSET: return add<CUpti_ActivityMemset4>(record);
-            case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: return add<CUpti_ActivityGraphTrace2>(record);
+            case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: add<CUpti_ActivityKernel10>(record); break;
+            case CUPTI_ACTIVITY_KIND_MEMCPY: add<CUpti_ActivityMemcpy6>(record); break;
+            case CUPTI_ACTIVITY_KIND_MEMSET: add<CUpti_ActivityMemset4>(record); break;
+            case CUPTI_ACTIVITY_KIND_GRAPH_TRACE: add<CUpti_ActivityGraphTrace2>(record); break;
             default: break;
         }
     }

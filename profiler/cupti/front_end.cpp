@@ -103,9 +103,11 @@ void attach_cupti() {
     ThreadRecorder::observe([](ThreadRecorder& thread) {
         if (!claim_driver(thread)) return;
         CUpti_SubscriberHandle subscriber = nullptr;
-        if (const std::string obstacle = subscribe(subscriber, on_callback); !obstacle.empty())
-            return thread.emit_gap(
-                "no CUDA call was recorded, because " + obstacle + ". --light needs no CUPTI", true);
+        if (const std::string obstacle = subscribe(subscriber, on_callback); !obstacle.empty()) {
+            thread.emit_gap("no CUDA call was recorded, because " + obstacle + ". --light needs no CUPTI",
+                            true);
+            return;
+        }
         enable_callbacks(subscriber);
         start_timing(thread);
         listen_for_rivals();

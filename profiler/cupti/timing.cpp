@@ -90,7 +90,10 @@ void start_timing(ThreadRecorder& thread) {
     const bool samples = settings().mode == Mode::sampled;
     const std::string obstacle =
         start_activities({samples, true}, [](uint32_t id) { return std::optional(id); });
-    if (!obstacle.empty()) return thread.emit_gap("nothing was timed, because " + obstacle, false);
+    if (!obstacle.empty()) {
+        thread.emit_gap("nothing was timed, because " + obstacle, false);
+        return;
+    }
     timing().samples = samples;
     start_flushing();
 }
@@ -123,7 +126,8 @@ void enter_timing(const ApiEvent& event) {
 }
 
 void leave_timing(const ApiEvent& event) {
-    if (is_gated(event.function.role) && gated_calls > 0 && --gated_calls == 0) timing().gate.leave();
+    if (!is_gated(event.function.role) || gated_calls == 0) return;
+    if (--gated_calls == 0) timing().gate.leave();
 }
 
 void settle_timing() {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 
 #include "profiler/recorder/hash.hpp"
@@ -84,6 +85,16 @@ std::string_view text_of(const char* string, std::span<char> room) {
     return {room.data(), used};
 }
 
+/// The name is interned, so no other name has to be read once it is known.
+bool calls_module(const char* code) {
+    static std::atomic<const char*> known_name{nullptr};
+    const char* name = field(code, interpreter.layout->code_name);
+    const char* known = known_name.load(std::memory_order_relaxed);
+    if ((known != nullptr && name != known) || text_of(name, {}) != "_wrapped_call_impl") return false;
+    if (known == nullptr) known_name = name;
+    return true;
+}
+
 Frame describe(const char* frame, const char* code) {
     const Layout& layout = *interpreter.layout;
     // The bytecode follows the fixed part of a code object. Python 3.10 keeps an index, not a pointer.
@@ -91,9 +102,8 @@ Frame describe(const char* frame, const char* code) {
     const auto offset = indexed ? ptrdiff_t{2} * field<int>(frame, layout.frame_instruction)
                                 : field(frame, layout.frame_instruction) - code -
                                       field<ptrdiff_t>(interpreter.code_type, kTypeBasicSize);
-    const bool calls_module = text_of(field(code, layout.code_name), {}) == "_wrapped_call_impl";
     return {code, static_cast<int>(offset), UINTPTR_MAX, frame,
-            calls_module ? untagged(frame, layout.frame_locals) : nullptr};
+            calls_module(code) ? untagged(frame, layout.frame_locals) : nullptr};
 }
 
 template <class Function>

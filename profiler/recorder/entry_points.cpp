@@ -23,7 +23,8 @@ extern "C" {
 }
 
 [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(void* module) noexcept {
-    return static_cast<int>(start_recording() && attach_nvtx_memory(module));
+    return static_cast<int>(start_recording() &&
+                            (attach_nvtx_memory(module) || attach_nvtx_payloads(module)));
 }
 
 [[gnu::visibility("default")]] WatchFunction InitializeInjectionWrappers(const char* const* symbols,

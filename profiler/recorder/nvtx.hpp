@@ -9,4 +9,7 @@ bool attach_nvtx_ranges(const void* (*get_export_table)(unsigned));
 /// Takes the blocks that allocators announce. `module` is an nvtxExtModuleInfo_t.
 bool attach_nvtx_memory(void* module);
 
+/// Likewise for the functions that take a payload, with which NCCL ends ranges that it began without one.
+bool attach_nvtx_payloads(void* module);
+
 }  // namespace graphlens::profiler

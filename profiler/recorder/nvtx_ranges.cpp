@@ -1,5 +1,6 @@
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
+#include <nvtx3/nvToolsExtPayload.h>
 
 #include <array>
 #include <atomic>
@@ -28,10 +29,10 @@ std::string narrow(const wchar_t* text) {
 /// The handle of a domain or a registered string is its text, kept for good.
 template <class Handle, class Character>
 Handle keep(const Character* text) noexcept {
-    static auto& kept = *new std::unordered_set<std::string>;
     static std::mutex mutex;
     const char* handle = "";
     ThreadRecorder::observe([&](ThreadRecorder& /*thread*/) {
+        static auto& kept = *new std::unordered_set<std::string>;
         const std::scoped_lock lock(mutex);
         handle = kept.insert(narrow(text)).first->c_str();
     });
@@ -99,6 +100,18 @@ auto in_default_domain(Arguments... arguments) {
     return kFunction(nullptr, arguments...);
 }
 
+// A range with a payload has its label somewhere in there, so it goes by its domain's name.
+int push_payload(nvtxDomainHandle_t domain, const nvtxPayloadData_t* /*data*/, size_t /*count*/) {
+    return push(domain, text_of(domain));
+}
+int pop_payload(nvtxDomainHandle_t domain, const nvtxPayloadData_t* /*data*/, size_t /*count*/) {
+    return pop(domain);
+}
+void end_payload(nvtxDomainHandle_t domain, nvtxRangeId_t id, const nvtxPayloadData_t* /*data*/,
+                 size_t /*count*/) {
+    end(domain, id);
+}
+
 template <class Character>
 nvtxStringHandle_t register_string(nvtxDomainHandle_t /*domain*/, const Character* text) {
     return keep<nvtxStringHandle_t>(text);
@@ -146,6 +159,18 @@ bool attach_nvtx_ranges(const void* (*get_export_table)(unsigned)) {
     domains.set(NVTX_CBID_CORE2_DomainRegisterStringW, register_string<wchar_t>);
     domains.set(NVTX_CBID_CORE2_DomainCreateA, keep<nvtxDomainHandle_t, char>);
     domains.set(NVTX_CBID_CORE2_DomainCreateW, keep<nvtxDomainHandle_t, wchar_t>);
+    return true;
+}
+
+bool attach_nvtx_payloads(void* module) {
+    const auto* info = static_cast<const nvtxExtModuleInfo_t*>(module);
+    if (info == nullptr || info->moduleId != NVTX_EXT_PAYLOAD_MODULEID || info->segmentsCount == 0 ||
+        info->segments[0].slotCount <= NVTX3EXT_CBID_nvtxRangeEndPayload)
+        return false;
+    intptr_t* slots = info->segments[0].functionSlots;
+    slots[NVTX3EXT_CBID_nvtxRangePushPayload] = reinterpret_cast<intptr_t>(push_payload);
+    slots[NVTX3EXT_CBID_nvtxRangePopPayload] = reinterpret_cast<intptr_t>(pop_payload);
+    slots[NVTX3EXT_CBID_nvtxRangeEndPayload] = reinterpret_cast<intptr_t>(end_payload);
     return true;
 }
 

@@ -121,8 +121,10 @@ void hook_heap(ThreadRecorder& thread) {
     static std::atomic_flag searched;
     static std::atomic<bool> found{false};
     static std::atomic<uint64_t> hooked_binaries{0};
-    if (!searched.test_and_set() && !(found = find_heap())) {
-        thread.emit_gap("the program has its own malloc, so freed pageable memory goes unseen", false);
+    if (!searched.test_and_set()) {
+        found = find_heap();
+        if (!found)
+            thread.emit_gap("the program has its own malloc, so freed pageable memory goes unseen", false);
     }
     const uint64_t binaries = binaries_ever_loaded();
     if (!found || hooked_binaries.exchange(binaries) == binaries) return;

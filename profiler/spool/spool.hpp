@@ -16,7 +16,7 @@ namespace graphlens::profiler {
 inline constexpr std::string_view kSpoolExtension = ".spool";
 
 /// Why a recorder stopped before its process did.
-enum class Stop : uint32_t { running, collector_stalled, out_of_memory };
+enum class Stop : uint8_t { running, collector_stalled, out_of_memory };
 
 struct Spool {
     static constexpr size_t kRingBytes = 16U << 20U;

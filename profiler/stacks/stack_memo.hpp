@@ -10,7 +10,8 @@
 namespace graphlens::profiler {
 
 /// Knows one thread's earlier stacks again without unwinding them: a stack is the same if its Python frames
-/// are, and every return address lies where it lay.
+/// are, and every return address lies where it lay. The program's own work empties the processor's caches
+/// between two calls, so a look-up touches little memory.
 class StackMemo {
 public:
     /// `base` is the address of the caller's own frame. Returns 0 if it is not known.
@@ -24,17 +25,23 @@ private:
         const uintptr_t* place;
         uintptr_t value;
     };
-    using Signature = std::vector<ReturnAddress>;
+    struct Signature {
+        uint32_t first = 0;  ///< In addresses_.
+        uint32_t count = 0;
+    };
     struct Known {
-        const Signature* signature;
-        uint32_t stack;
+        uint64_t key = 0;
+        Signature signature;
+        uint32_t stack = 0;  ///< 0 in an empty slot.
     };
 
-    static bool holds(const Signature& signature);
+    bool holds(Signature signature) const;
+    void insert(const Known& known);
 
-    std::unordered_map<uint64_t, Signature> signatures_;
-    std::unordered_multimap<uint64_t, Known> known_;
-    size_t bytes_ = 0;
+    std::vector<ReturnAddress> addresses_;
+    std::unordered_map<uint64_t, Signature> signatures_;  ///< By their hashes.
+    std::vector<Known> slots_ = std::vector<Known>(64);   ///< Open addressing, at most half full.
+    size_t count_ = 0;
 };
 
 }  // namespace graphlens::profiler

@@ -40,6 +40,12 @@ TEST(Record, ResolvesLinesAndRanges) {
     EXPECT_EQ(trace.scopes[block.allocated.scope].name, "whole \"run\"");
 }
 
+TEST(Record, EndsARangeThatIsPoppedWithAPayload) {
+    const core::Trace trace = Recorded({}, steps({"payload", "block"})).trace;
+    ASSERT_EQ(trace.buffers.size(), 1);
+    EXPECT_FALSE(trace.buffers.begin()->allocated.scope);
+}
+
 TEST(Record, PassesOnStatusAndStreams) {
     const Recorded recorded({}, {"sh", "-c", "echo out; echo err >&2; exit 42"});
     EXPECT_EQ(recorded.result.status, 42);

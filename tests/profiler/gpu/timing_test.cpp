@@ -26,7 +26,7 @@ void expect_known_times(const Trace& trace, size_t timed_nodes) {
     }
     EXPECT_EQ(shortest.size(), timed_nodes);
     for (const auto& [node, time] : shortest)
-        EXPECT_NEAR(time, trace.operations[trace.nodes[node].operation].block[0] * kUnit, kUnit / 4);
+        EXPECT_NEAR(time, trace.operations[trace.nodes[node].operation].block[0] * kUnit, kUnit / 4.0);
     // Launches on one stream follow each other.
     Time previous_end = 0;
     for (const Launch& launch : trace.launches) {

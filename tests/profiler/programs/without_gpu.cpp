@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 #include <nvtx3/nvToolsExtMem.h>
+#include <nvtx3/nvToolsExtPayload.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -78,6 +79,7 @@ int main(int count, char** arguments) {
     nvtxRangePushA("whole \"run\"");
     for (const std::string step : std::span(arguments + 1, count - 1)) {
         if (step == "block") announce_block();
+        if (step == "payload") nvtxRangePopPayload(nullptr, nullptr, 0);
         if (step == "threads") run_threads();
         if (step == "flood") push_ranges(400'000);
         if (step == "symbols") look_up_symbols();
