@@ -50,6 +50,20 @@ TEST(Safety, ThirtyTwoThreadsCaptureAtOnce) {
     }
 }
 
+TEST(Safety, EveryKindOfNodeSurvivesSampling) {
+    SKIP_WITHOUT_GPU();
+    const CommandResult alone = run_command(test_program({"all_kinds"}));
+    ASSERT_THAT(alone.out, HasSubstr("host calls 300")) << alone.err;
+    for (const Strings& mode :
+         {Strings{}, Strings{"--every-node"}, Strings{"--light", "--time-launches", "50-150"}}) {
+        SCOPED_TRACE(::testing::PrintToString(mode));
+        const Recorded recorded(mode, test_program({"all_kinds"}));
+        EXPECT_EQ(recorded.result.status, 0) << recorded.result.err;
+        EXPECT_EQ(recorded.result.out, alone.out);
+        EXPECT_EQ(recorded.trace.launches.size(), 4 * 300);
+    }
+}
+
 TEST(Safety, AFullDiskLeavesTheProgramAlone) {
     SKIP_WITHOUT_GPU();
     const CommandResult result =
