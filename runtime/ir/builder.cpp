@@ -9,6 +9,8 @@ namespace {
 
 /// Up to here, folding on the host is quicker than compiling a kernel.
 constexpr double kHostFoldingWork = 300'000;
+/// A network has many weights of each shape, which share a kernel that stays in the cache.
+constexpr int64_t kMostFoldedReals = 16384;
 constexpr size_t kMaxRecipeNodes = 100;
 
 /// A chain of recipes becomes one, and a recipe that reads no memory costs less than its result does.
@@ -76,7 +78,9 @@ Value Builder::define(const Value& output, const Formula& element) {
     output->recipe = std::make_shared<const Kernel>(kernel);
     output->format_is_fixed = true;
     if (!sources.empty()) output->name = std::ranges::max(sources, {}, &ValueInfo::size)->name;
-    if (cost_of(kernel).work <= kHostFoldingWork && std::ranges::all_of(kernel.sources(), has_data)) {
+    const bool is_weight = is_real(output->type) && output->size() > kMostFoldedReals;
+    if (!is_weight && cost_of(kernel).work <= kHostFoldingWork &&
+        std::ranges::all_of(kernel.sources(), has_data)) {
         output->data = evaluate(*output);
         output->content = Digest::of(output->data->bytes());
         output->recipe.reset();

@@ -8,7 +8,7 @@
 namespace graphlens::runtime {
 namespace {
 
-constexpr double kMaxHostWork = 1e9;
+constexpr double kMaxHostWork = 1e8;
 
 class Interpreter {
 public:

@@ -56,7 +56,7 @@ struct ModelDefinition {
     int64_t opset = 23;
 };
 
-inline constexpr size_t kMaxNodes = 1'000'000;
+inline constexpr size_t kMaxNodes = 250'000;
 inline constexpr size_t kMaxNesting = 16;
 
 }  // namespace graphlens::runtime

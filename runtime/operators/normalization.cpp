@@ -33,6 +33,7 @@ void batch_normalization(Operator& op) {
     const double momentum = op.real("momentum", 0.9F);
     require(op.flag("spatial", true), "statistics for each element are not supported");
     std::array<Value, 2> statistics{op.input(3), op.input(4)};
+    for (const Value& statistic : statistics) require_shape(statistic, {channels});
     const bool trains = op.flag("training_mode");
     for (size_t k = 0; trains && k < statistics.size(); ++k) {
         statistics.at(k) = op.build.compute({arithmetic_type(x->type), {channels}}, [&](const Index& c) {
@@ -44,7 +45,6 @@ void batch_normalization(Operator& op) {
                    load(statistics.at(k), c) * (1 - momentum);
         }));
     }
-    for (const Value& statistic : statistics) require_shape(statistic, {channels});
     const Value gain = op.build.compute({arithmetic_type(x->type), {channels}}, [&](const Index& c) {
         const Expr scale = parameter(op, 1, channels, c[0]);
         return scale * inverse_deviation(op, like(load(statistics[1], c), scale));

@@ -1,6 +1,8 @@
 #include "runtime/planning/arena.hpp"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 namespace graphlens::runtime {
 namespace {
@@ -28,12 +30,6 @@ public:
             if (const auto* call = std::get_if<LibraryCall>(&step.action))
                 touch(call->definition.output, start);
         }
-    }
-
-    void hold_throughout(const Value& value) {
-        if (!slots_.contains(owner_of(value))) return;
-        touch(value, 0);
-        touch(value, now_);
     }
 
     /// In order of first use, so that plans do not depend on where values happen to lie on the heap.
@@ -67,30 +63,58 @@ private:
     size_t now_ = 0;
 };
 
+using Slots = std::vector<Arena::Slot*>;
+
+/// Largest first, each into the lowest gap among those that it is live with. They go from `end` on, which
+/// grows.
+void share_space(Slots slots, size_t& end) {
+    // A long plan is placed a stretch at a time, so that slots which are dead by then need no more looking
+    // at.
+    constexpr ptrdiff_t kStretch = 2048;
+    const size_t start = end;
+    std::ranges::stable_sort(slots, {}, &Arena::Slot::first);
+    Slots by_offset;
+    for (ptrdiff_t next = 0; next < std::ssize(slots); next += kStretch) {
+        const auto stretch = std::span(slots).subspan(next, std::min(kStretch, std::ssize(slots) - next));
+        std::erase_if(by_offset, [&](const Arena::Slot* slot) {
+            return slot->last + kStepsKeptApart < stretch[0]->first;
+        });
+        std::ranges::stable_sort(stretch, std::greater{}, &Arena::Slot::bytes);
+        for (Arena::Slot* slot : stretch) {
+            slot->offset = start;
+            for (const Arena::Slot* other : by_offset) {
+                const size_t gap =
+                    std::max(slot->bytes, other->bytes) <= kMostBytesKeptApart ? kStepsKeptApart : 0;
+                if (other->last + gap < slot->first || slot->last + gap < other->first) continue;
+                if (slot->offset + slot->bytes <= other->offset) break;
+                slot->offset = std::max(slot->offset, other->offset + other->bytes);
+            }
+            by_offset.insert(std::ranges::upper_bound(by_offset, slot->offset, {}, &Arena::Slot::offset),
+                             slot);
+            end = std::max(end, slot->offset + slot->bytes);
+        }
+    }
+}
+
 }  // namespace
 
 Arena plan_arena(const Block& steps, const Values& results, bool reuse) {
     Arena arena;
     Lifetimes lifetimes(arena);
     lifetimes.walk(steps);
-    Values values = lifetimes.values();
-    for (const Value& value : reuse ? results : values) lifetimes.hold_throughout(value);
 
-    // Largest first, each into the lowest gap among those placed that it is live with.
-    std::ranges::stable_sort(values, std::greater{}, &ValueInfo::bytes);
-    std::vector<const Arena::Slot*> by_offset;
-    for (const Value& value : values) {
+    std::set<Value> held;
+    for (const Value& value : results) held.insert(owner_of(value));
+    Slots shared;
+    for (const Value& value : lifetimes.values()) {
         Arena::Slot& slot = arena.slots[value];
-        for (const Arena::Slot* other : by_offset) {
-            const size_t gap =
-                std::max(slot.bytes, other->bytes) <= kMostBytesKeptApart ? kStepsKeptApart : 0;
-            if (other->last + gap < slot.first || slot.last + gap < other->first) continue;
-            if (slot.offset + slot.bytes <= other->offset) break;
-            slot.offset = std::max(slot.offset, other->offset + other->bytes);
+        if (reuse && !held.contains(value)) {
+            shared.push_back(&slot);
+        } else {
+            slot.offset = std::exchange(arena.bytes, arena.bytes + slot.bytes);
         }
-        by_offset.insert(std::ranges::upper_bound(by_offset, slot.offset, {}, &Arena::Slot::offset), &slot);
-        arena.bytes = std::max(arena.bytes, slot.offset + slot.bytes);
     }
+    share_space(std::move(shared), arena.bytes);
     return arena;
 }
 

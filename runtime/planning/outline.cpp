@@ -15,6 +15,8 @@ std::vector<TensorType> types_of(const Values& values) {
 Tensor assumed_value(const Value& operand) {
     if (!operand) return {};
     if (operand->is_constant()) return evaluate(*operand);
+    constexpr int64_t kMostAssumed = 1 << 22;
+    require(operand->size() <= kMostAssumed, "it is too large to assume");
     return Tensor::of_integers(operand->tensor_type(), std::vector<int64_t>(operand->size(), 1));
 }
 

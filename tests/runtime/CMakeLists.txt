@@ -5,13 +5,7 @@ target_link_libraries(runtime_conformance PUBLIC graphlens::planner graphlens::t
 graphlens_compile_as_test(runtime_conformance)
 
 graphlens_sources(planner_sources planner)
-set(fuzzer ../fuzz/runtime/model_fuzzer.cpp)
-graphlens_test(planner SOURCES ${planner_sources} ${fuzzer} LINK runtime_conformance nlohmann_json::nlohmann_json)
-
-if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
-  add_executable(model_fuzzer ${fuzzer})
-  target_link_libraries(model_fuzzer PRIVATE graphlens::planner -fsanitize=fuzzer)
-endif()
+graphlens_test(planner SOURCES ${planner_sources} LINK runtime_conformance nlohmann_json::nlohmann_json)
 
 if(TARGET graphlens::runtime)
   graphlens_test(compiler SOURCES compiler_test.cpp support/cases.cpp LINK graphlens::runtime)

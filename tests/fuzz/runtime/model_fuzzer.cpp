@@ -1,5 +1,5 @@
-// For libFuzzer. Any bytes, read as a tensor and as a model, must be planned or refused with InputError.
-// The tests give it the files in `found`, on which it once failed.
+// An input is read as a tensor (.npy or .pb) and as an ONNX model, which is then planned down to its kernels'
+// source.
 
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
@@ -7,6 +7,7 @@
 #include "runtime/onnx/import.hpp"
 #include "runtime/planning/outline.hpp"
 #include "runtime/planning/ports.hpp"
+#include "tests/fuzz/fuzzer.hpp"
 
 namespace graphlens::runtime {
 namespace {
@@ -29,7 +30,7 @@ bool is_accepted(const std::function<void()>& action) try {
 }  // namespace
 }  // namespace graphlens::runtime
 
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     namespace runtime = graphlens::runtime;
     static const graphlens::TemporaryFolder folder;
     const std::filesystem::path file = folder / "input";

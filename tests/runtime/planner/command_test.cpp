@@ -3,6 +3,7 @@
 
 #include "core/model/graph_queries.hpp"
 #include "core/support/files.hpp"
+#include "runtime/onnx/import.hpp"
 #include "runtime/plan_trace.hpp"
 #include "tests/support/environment.hpp"
 
@@ -41,6 +42,32 @@ TEST(PlanCommand, SaysWhatShapeItAssumedAndWhereWeightsLie) {
                 ::testing::Not(HasSubstr("note:")));
     EXPECT_THAT(run_graphlens({"plan", sample("loop_decoder")}).out,
                 ::testing::ContainsRegex("device .* inside .*\\(If\\)"));
+}
+
+TEST(RecordedDetector, GivesEveryNodeATimeAndItsOperatorsName) {
+    const auto result = run_graphlens(
+        {"report", testing::source_file("sample_models/recordings/detector.glens"), "--format", "json"});
+    const auto report = nlohmann::json::parse(result.out);
+    EXPECT_TRUE(report["findings"].empty());
+    EXPECT_THAT(report["segments"][1]["reason"].get<std::string>(), HasSubstr("NonZero"));
+    ASSERT_EQ(report["graphs"].size(), 3);
+    std::set<std::string> labels{"inputs (Copy)", "outputs (Copy)"};
+    for (const ModelDefinition model = import_model(sample("detector")); const Node& node : model.graph.nodes)
+        labels.insert(node.label());
+    for (const auto& graph : report["graphs"]) {
+        EXPECT_EQ(graph["node_list"].size(), graph["nodes"].get<size_t>());
+        for (const auto& node : graph["node_list"]) {
+            const auto fused = node["operator"].get<std::string>();
+            EXPECT_THAT(labels, Contains(fused.substr(0, fused.find(" + "))));
+            EXPECT_GT(node["time"]["median_ns"].get<double>(), 0) << fused;
+        }
+    }
+}
+
+TEST(RecordedResnet, ReportsChosenAndRejectedEngines) {
+    EXPECT_THAT(
+        run_graphlens({"report", testing::source_file("sample_models/recordings/runtime/resnet.glens")}).out,
+        ::testing::ContainsRegex("cuDNN engine ConvFwd_ADD_RELU_FWD_eng.*rejected .*uses TF32"));
 }
 
 TEST(PlanTrace, HoldsSegmentsAndBodies) {

@@ -1,4 +1,5 @@
 #include "runtime/codegen/kernel_source.hpp"
+#include "runtime/onnx/import.hpp"
 #include "runtime/planning/dependencies.hpp"
 #include "runtime/planning/first_difference.hpp"
 #include "runtime/planning/outline.hpp"
@@ -184,6 +185,37 @@ TEST(RandomPlans, EdgesOrderAllStepsThatShareMemoryAndLeaveSomeFree) {
 
 TEST(Arena, AChainNeedsRoomForThreeValues) {
     EXPECT_LE(Planned(chain_of(20), {.fuse = false}).outline.arena_bytes(), 3 * (4U << 20U));
+}
+
+TEST(Arena, ALongPlanKeepsAnEarlyValueApartFromAllLaterOnes) {
+    ModelDefinition model = chain_of(5000);
+    model.graph.nodes.back() = {"Add", {"1", "4999"}, {"y"}};
+    const Stage stage = Planner(model, {.fuse = false}).first_stage({{DataType::f32, {1 << 20}}});
+    EXPECT_LE(stage.arena.bytes, 4 * (4U << 20U));
+    const Value early = stage.steps[1].writes()[0];
+    EXPECT_TRUE(std::none_of(stage.steps.begin() + 2, stage.steps.end(),
+                             [&](const Step& step) { return overwrites(stage.arena, step, early); }));
+}
+
+TEST(Fusion, AnIfBetweenScalarsIsNoConditionalNode) {
+    const auto branch = [](const char* type) {
+        return std::make_shared<const Graph>(Graph{{}, {"b"}, {{type, {"x"}, {"b"}}}});
+    };
+    const ModelDefinition model = model_of(
+        {1}, {{"IsNaN", {"x"}, {"c"}},
+              {"If", {"c"}, {"y"}, {{"then_branch", branch("Sign")}, {"else_branch", branch("Neg")}}}});
+    EXPECT_EQ(Planned(model).labels().size(), 3);
+    EXPECT_THAT(backend::load(model, {})({floats({2})})[0].reals(), ElementsAre(-2));
+}
+
+TEST(Fusion, AnEncoderLayerKeepsAttentionAndItsProjectionsWhole) {
+    const Planned planned(import_model(operator_case("encoder_layer").model()),
+                          {.precision = Precision::fp16});
+    std::multiset<std::string_view> kinds;
+    for_each_step(planned.outline.parts()[0].steps, [&](const Step& step) { kinds.insert(kind_of(step)); });
+    EXPECT_EQ(kinds.count("fused attention"), 1);
+    EXPECT_EQ(kinds.count("cuBLASLt product"), 0);
+    EXPECT_THAT(planned.labels(), Contains(::testing::ContainsRegex("MatMul.*MatMul.*MatMul")));
 }
 
 TEST(Fusion, AChainIsOneKernelThatKeepsEveryName) {

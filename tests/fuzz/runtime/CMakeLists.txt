@@ -1,0 +1,1 @@
+graphlens_fuzzer(model graphlens::planner)
