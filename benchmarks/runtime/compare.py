@@ -49,7 +49,9 @@ class Peer:
     def __init__(self, *arguments: object) -> None:
         command = [sys.executable, str(HERE / "peer.py"), *map(str, arguments)]
         environment = {**os.environ, "TORCHINDUCTOR_COMPILE_THREADS": "1"}
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
+        )
 
     def await_ready(self) -> bool:
         assert self.process.stdout is not None
@@ -72,7 +74,9 @@ class Comparison:
         self.flags = flags
 
     def output_of(self, *arguments: object) -> str:
-        return subprocess.run([self.program, *map(str, arguments)], stdout=subprocess.PIPE, text=True, check=True).stdout
+        return subprocess.run(
+            [self.program, *map(str, arguments)], stdout=subprocess.PIPE, text=True, check=True
+        ).stdout
 
     def folder(self, case: Case) -> Path:
         return self.work / case.name / f"{case.batch}-{case.precision}"
@@ -131,13 +135,19 @@ class Comparison:
         card = Peer("ceilings")
         try:
             with ThreadPoolExecutor(len(cases)) as pool:
-                futures = {case: pool.submit(self.prepare, case, exports[case.name], peers[case]) for case in cases}
+                futures = {
+                    case: pool.submit(self.prepare, case, exports[case.name], peers[case]) for case in cases
+                }
                 late = wait(futures.values(), patience).not_done
                 for case in (case for case in cases if futures[case] in late):
                     peers[case].end()
                     exports[case.name].end()
             card.await_ready()
-            return self.report({case: None if done in late else done.result() for case, done in futures.items()}, peers, card.measure())
+            return self.report(
+                {case: None if done in late else done.result() for case, done in futures.items()},
+                peers,
+                card.measure(),
+            )
         finally:
             for peer in [*exports.values(), *peers.values(), card]:
                 peer.end()
@@ -151,7 +161,9 @@ class Comparison:
         )
         measured = 0
         for table in dict.fromkeys(case.table for case in floors):
-            print(f"\n| {table} | µs | peer, µs | ratio | floors, µs | steps | error | MiB / peer's | load, s |")
+            print(
+                f"\n| {table} | µs | peer, µs | ratio | floors, µs | steps | error | MiB / peer's | load, s |"
+            )
             print("|---" * 9 + "|")
             ratios = []
             for case in (case for case in floors if case.table == table):
@@ -177,7 +189,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build", help="the build folder")
     parser.add_argument("--only", default="", help="a pattern for the cases, such as 'resnet50 batch 32'")
-    parser.add_argument("--patience", type=float, default=3600, help="seconds that exporting and compiling may take")
+    parser.add_argument(
+        "--patience", type=float, default=3600, help="seconds that exporting and compiling may take"
+    )
     parser.add_argument("--autotune", action="store_true", help="let the runtime time the libraries' engines")
     arguments = parser.parse_args()
     cases = [case for case in CASES if re.search(arguments.only, f"{case.name} {case.table}")]
@@ -185,7 +199,13 @@ def main() -> int:
     if not cases or not program.exists():
         parser.error(f"{program} is not built" if cases else "no case is left")
     with tempfile.TemporaryDirectory() as work:
-        return 0 if Comparison(program, Path(work), ["--autotune", ""] * arguments.autotune).run(cases, arguments.patience) else 1
+        return (
+            0
+            if Comparison(program, Path(work), ["--autotune", ""] * arguments.autotune).run(
+                cases, arguments.patience
+            )
+            else 1
+        )
 
 
 if __name__ == "__main__":

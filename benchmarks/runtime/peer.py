@@ -145,5 +145,9 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     torch.backends.cudnn.allow_tf32 = False
-    commands: dict[str, Callable[..., None]] = {"export": export, "compile": compile_and_time, "ceilings": ceilings}
+    commands: dict[str, Callable[..., None]] = {
+        "export": export,
+        "compile": compile_and_time,
+        "ceilings": ceilings,
+    }
     commands[sys.argv[1]](*sys.argv[2:])

@@ -32,7 +32,7 @@ public:
     Expr split(const Expr& counter, std::vector<Expr>& roots, std::optional<size_t> offset = {}) const {
         const int64_t width = extent_of(position);
         if (width == 1 || extent_of(counter) % width != 0) return counter;
-        const Expr vectors = make_variable(extent_of(counter) / width);
+        Expr vectors = make_variable(extent_of(counter) / width);
         std::vector<Expr> changed = substitute(roots, {counter}, {vectors * width + position});
         bool is_whole = !offset || is_contiguous(changed[*offset], position);
         visit(changed, [&](const Expr& expr) {
@@ -83,6 +83,7 @@ LoopNest map_to_threads(const Kernel& kernel, const ValueInfo& output, std::opti
     const Vectorizer vectorizer(is_huge_copy && size_of(output.format.storage) >= 4 ? 4 : width,
                                 lanes == 1 && (spans_axis || is_huge_copy));
     std::vector<Expr> roots;
+    roots.reserve(scalar.results.size());
     for (const size_t result : scalar.results) roots.push_back(scalar.expr(result));
     Expr row = scalar.counter(LoopNest::kRows);
     Expr column = scalar.counter(LoopNest::kColumns);

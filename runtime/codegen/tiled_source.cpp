@@ -81,7 +81,10 @@ Expr locate(const Contraction& problem, const Expr& row, const Expr& unit) {
 
 /// The lambda `multiply`. Its instruction names each sum, so it cannot be a template. Float32 needs none.
 void print_multiply(Printer& printer, DataType storage, int64_t columns) {
-    if (storage == DataType::f32) return printer.line("const auto multiply = nullptr;");
+    if (storage == DataType::f32) {
+        printer.line("const auto multiply = nullptr;");
+        return;
+    }
     const int64_t count = columns / 2;
     std::string names;
     std::string sums;

@@ -148,15 +148,15 @@ public:
             if (epilogue->residual) {
                 const fe::Tensor_v8& residual =
                     add_tensor(*convolution.y, request.address_of(epilogue->residual));
-                result = &add_pointwise(*result, &residual, epilogue->residual_scale,
-                                        next(!epilogue->bias && !epilogue->relu));
+                result = add_pointwise(*result, &residual, epilogue->residual_scale,
+                                       next(!epilogue->bias && !epilogue->relu));
             }
             if (epilogue->bias) {
                 ValueInfo bias{.shape = Shape(convolution.y->shape.size(), 1),
                                .format = convolution.y->format};
                 bias.shape[1] = convolution.y->shape[1];
                 const fe::Tensor_v8& addend = add_tensor(bias, request.address_of(epilogue->bias));
-                result = &add_pointwise(*result, &addend, 1, next(!epilogue->relu));
+                result = add_pointwise(*result, &addend, 1, next(!epilogue->relu));
             }
             if (epilogue->relu) add_pointwise(*result, nullptr, 1, next(true));
         }
@@ -239,7 +239,7 @@ private:
     }
 
     /// x + scale * addend, or ReLU when there is no addend.
-    const fe::Tensor_v8& add_pointwise(const fe::Tensor_v8& x, const fe::Tensor_v8* addend, double scale,
+    const fe::Tensor_v8* add_pointwise(const fe::Tensor_v8& x, const fe::Tensor_v8* addend, double scale,
                                        const fe::Tensor_v8& y) {
         const auto kind = fe::PointWiseDescBuilder_v8()
                               .setMode(addend != nullptr ? CUDNN_POINTWISE_ADD : CUDNN_POINTWISE_RELU_FWD)
@@ -251,7 +251,7 @@ private:
         operations_.emplace_back(builder.build());
         operation += addend != nullptr ? "_ADD" : "_RELU_FWD";
         if (scale != 1) signature += "scaled, ";
-        return y;
+        return &y;
     }
 
     DataType compute_;

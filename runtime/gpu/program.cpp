@@ -117,9 +117,9 @@ void Program::prepare(const LibraryCall& call, Command& command) {
         });
         warm_ups_.push_back(parts.back());
     } else {
-        parts.push_back(generated(call.definition));
+        parts.emplace_back(generated(call.definition));
     }
-    if (call.epilogue && !is_fused) parts.push_back(generated(call.epilogue->definition));
+    if (call.epilogue && !is_fused) parts.emplace_back(generated(call.epilogue->definition));
     if (convolution != nullptr) record_choice(workshop_.shared, choice);
     command.action = [parts, note = convolution != nullptr ? choice.text() : ""](const Target& target) {
         std::optional<Annotation> annotation;

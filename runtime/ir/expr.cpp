@@ -210,11 +210,11 @@ Index unflatten(const Expr& position, std::span<const int64_t> shape) {
     return index;
 }
 
-Expr with_operands(const Expr& expr, std::vector<Expr> operands) {
+Expr with_operands(const Expr& expr, const std::vector<Expr>& operands) {
     switch (expr->op) {
         case Op::literal:
         case Op::variable: return expr;
-        case Op::load: return load(expr->source, std::move(operands));
+        case Op::load: return load(expr->source, operands);
         case Op::fetch: return fetch(expr->source, operands[0]);
         case Op::reduce: return reduction(expr->combine, operands[0], operands[1]);
         case Op::select: return select(operands[0], operands[1], operands[2]);

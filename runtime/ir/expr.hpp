@@ -110,6 +110,6 @@ Expr flatten(std::span<const Expr> index, std::span<const int64_t> shape);
 Index unflatten(const Expr& position, std::span<const int64_t> shape);
 
 /// The same operation on other operands, simplified again.
-Expr with_operands(const Expr& expr, std::vector<Expr> operands);
+Expr with_operands(const Expr& expr, const std::vector<Expr>& operands);
 
 }  // namespace graphlens::runtime

@@ -25,7 +25,7 @@ std::vector<Expr> rewrite(std::vector<Expr> roots, const std::function<Expr(cons
             operands.push_back(rebuilt.at(operand->digest));
             changed = changed || !operands.back().same_as(operand);
         }
-        rebuilt[expr->digest] = change(changed ? with_operands(expr, std::move(operands)) : expr);
+        rebuilt[expr->digest] = change(changed ? with_operands(expr, operands) : expr);
     });
     for (Expr& root : roots) root = rebuilt.at(root->digest);
     return roots;

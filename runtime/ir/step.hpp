@@ -87,13 +87,13 @@ struct TiledProduct {
 /// weigh(Q K') V, for any `weigh` that works on each row alone. Defined by seven kernels.
 struct FusedAttention {
     enum Part : uint8_t { queries, keys, values, scores, weights, sums };
-    static constexpr int64_t kThreads = 512;
     static constexpr int64_t kRows = 16;
 
     MatrixProduct scoring;
     MatrixProduct mixing;
-    bool in_registers = false;
-    int64_t threads() const { return in_registers ? 128 : kThreads; }
+    bool in_registers = false;  ///< The scores. Otherwise they pass through shared memory.
+
+    int64_t threads() const { return in_registers ? 128 : 512; }
 
     /// How many tiles of kRows queries a block takes. More load the keys less often; fewer end sooner.
     int64_t tiles_per_block() const;

@@ -37,6 +37,6 @@ Value make_constant(Tensor data, std::string name) {
     return value;
 }
 
-const Value& owner_of(const Value& value) { return value->alias_of ? owner_of(value->alias_of) : value; }
+Value owner_of(const Value& value) { return value->alias_of ? owner_of(value->alias_of) : value; }
 
 }  // namespace graphlens::runtime

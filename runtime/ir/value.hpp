@@ -55,6 +55,6 @@ Value make_value(const TensorType& type);
 Value make_constant(Tensor data, std::string name = {});
 
 /// The value that owns the bytes of `value`.
-const Value& owner_of(const Value& value);
+Value owner_of(const Value& value);
 
 }  // namespace graphlens::runtime

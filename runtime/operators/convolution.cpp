@@ -72,9 +72,7 @@ Value run_pass(Builder& build, Pass pass, const std::array<Value, 3>& xwy, const
                 problem.y->shape[1] == filters[0],
             "weights of {} in {} groups do not fit {}", problem.w->tensor_type().text(), groups,
             problem.x->tensor_type().text());
-    const Value result = pass == Pass::forward         ? problem.y
-                         : pass == Pass::backward_data ? problem.x
-                                                       : problem.w;
+    Value result = pass == Pass::forward ? problem.y : pass == Pass::backward_data ? problem.x : problem.w;
     const Formula definition = [&](const Index& i) { return Passes{problem, window}.element(i); };
     const DataType type = problem.x->type;
     if (window.axes() > 3 || problem.x->size() == 0 || (!is_real(type) && type != DataType::i8))

@@ -91,6 +91,7 @@ Tensors find_distinct(const Tensor& x, int64_t count, int64_t inner, bool sorted
     std::map<Key, Shape> groups;
     for (int64_t i = 0; i < count; ++i) groups[keys[i]].push_back(i);
     std::vector<Shape> members;
+    members.reserve(groups.size());
     for (const auto& [key, group] : groups) members.push_back(group);
     if (!sorted) std::ranges::sort(members);
 

@@ -200,7 +200,7 @@ Value matrix_product(Builder& build, Value a, Value b, bool a_transposed, bool b
     require(a->type == b->type && product.k == extent(b, b_transposed), "{} cannot be multiplied by {}",
             a->tensor_type().text(), b->tensor_type().text());
     const Shape batch = broadcast_shapes(batch_of(a), batch_of(b));
-    const Value result = make_value({a->type, joined(batch, {product.m, product.n})});
+    Value result = make_value({a->type, joined(batch, {product.m, product.n})});
     const Formula definition = [&](const Index& i) {
         const Index outer = part(i, 0, std::ssize(batch));
         return reduce(Op::add, product.k, [&](const Expr& k) {

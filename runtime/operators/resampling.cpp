@@ -64,7 +64,7 @@ private:
         const Shape named = normalize_axes(op_.integers("axes", axis_range(0, x->rank())), x->rank());
         const std::string policy =
             op_.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
-        std::vector<double> scales = op_.attribute<std::vector<double>>("scales", reals_of(is_old_ ? 1 : 2));
+        auto scales = op_.attribute<std::vector<double>>("scales", reals_of(is_old_ ? 1 : 2));
         const std::vector<double> sizes = reals_of(3);
         const std::vector<double> crop =
             transform_ == "tf_crop_and_resize" ? reals_of(1) : std::vector<double>();
@@ -93,7 +93,7 @@ private:
     }
 
     Expr source_position(const ResizedAxis& axis, const Expr& index) const {
-        const Expr i = cast(index, DataType::f64);
+        Expr i = cast(index, DataType::f64);
         const auto last = static_cast<double>(axis.input - 1);
         const double length = axis.scale * static_cast<double>(axis.input);
         if (transform_ == "asymmetric") return i / axis.scale;

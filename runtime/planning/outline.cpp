@@ -50,6 +50,7 @@ std::optional<std::vector<TensorType>> Outline::follow(Stage first) {
         for (const HostTask& task : stage->tasks) parts_.back().host_operators.push_back(task.node);
         try {
             std::vector<TaskResult> results;
+            results.reserve(stage->tasks.size());
             for (const HostTask& task : stage->tasks) results.push_back(assume_result(task));
             stage = &stages_.emplace_back(planner_.next_stage(*stage, results));
         } catch (const InputError&) {

@@ -105,7 +105,7 @@ class Chooser {
 public:
     Chooser(Uses& uses, const Planner& planner) : uses_(uses), planner_(planner) {
         for (size_t position = 0; position < uses.size(); ++position)
-            if (const Kernel* kernel = action_at<Kernel>(position)) producers_[kernel->output] = position;
+            if (const auto* kernel = action_at<Kernel>(position)) producers_[kernel->output] = position;
     }
 
     void consider(size_t position) {
@@ -199,7 +199,7 @@ private:
     Kernel operand_kernel(const Value& operand, Group& group) {
         const Value fresh =
             std::make_shared<ValueInfo>(ValueInfo{operand->type, operand->shape, operand->format});
-        const Kernel copy = kernel_for(fresh, elements_of(operand));
+        Kernel copy = kernel_for(fresh, elements_of(operand));
         const auto found = producers_.find(operand);
         const auto* producer =
             found != producers_.end() && only_reader(operand) ? action_at<Kernel>(found->second) : nullptr;
@@ -244,7 +244,7 @@ private:
         constexpr int64_t kManyTiles = 265;
         const bool has_many_tiles = scoring.batch * divide_up(scoring.m, FusedAttention::kRows) >= kManyTiles;
         for (const bool in_registers : {has_many_tiles, false})
-            if (const FusedAttention form{scoring, mixing, in_registers}; fits_on_chip(form)) return form;
+            if (FusedAttention form{scoring, mixing, in_registers}; fits_on_chip(form)) return form;
         return std::nullopt;
     }
 

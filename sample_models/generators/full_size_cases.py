@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import torch
-
 from cases import write_reference_runs
 from networks import build, export
 

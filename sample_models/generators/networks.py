@@ -109,8 +109,14 @@ def llama() -> Network:
     import transformers
 
     layers = 12
-    config = transformers.LlamaConfig(hidden_size=576, intermediate_size=1536, num_hidden_layers=layers,
-        num_attention_heads=9, num_key_value_heads=3, vocab_size=49152)
+    config = transformers.LlamaConfig(
+        hidden_size=576,
+        intermediate_size=1536,
+        num_hidden_layers=layers,
+        num_attention_heads=9,
+        num_key_value_heads=3,
+        vocab_size=49152,
+    )
     return Network(
         DecoderStep(transformers.LlamaForCausalLM(config), transformers.DynamicCache),
         lambda batch: (*tokens(1)(batch), *(torch.randn(batch, 3, 40, 64) for _ in range(2 * layers))),
@@ -123,13 +129,17 @@ NETWORKS: dict[str, Callable[[], Network]] = {
     "mobilenet_v2": lambda: vision("mobilenet_v2", "dynamo"),
     "efficientnet_b0": lambda: vision("efficientnet_b0"),
     "convnext_tiny": lambda: vision("convnext_tiny"),
-    "minilm": lambda: transformer("BertModel", tokens(32), hidden_size=384, num_hidden_layers=6, intermediate_size=1536),
+    "minilm": lambda: transformer(
+        "BertModel", tokens(32), hidden_size=384, num_hidden_layers=6, intermediate_size=1536
+    ),
     "bert_base": lambda: transformer("BertModel", tokens(128)),
     "distilgpt2": lambda: transformer("GPT2LMHeadModel", tokens(64), n_layer=6),
     "gpt2": lambda: transformer("GPT2LMHeadModel", tokens(64)),
     "vit_b16": lambda: transformer("ViTModel", images),
     "llama": llama,
-    "gru_step": lambda: Network(GruStep(), lambda batch: (torch.ones(batch, dtype=torch.int64), torch.randn(batch, 256))),
+    "gru_step": lambda: Network(
+        GruStep(), lambda batch: (torch.ones(batch, dtype=torch.int64), torch.randn(batch, 256))
+    ),
 }
 
 
@@ -160,5 +170,12 @@ def export(network: Network, path: Path, any_batch: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     inputs = network.make_inputs(2 if any_batch else 1)
     names = [f"input_{position}" for position in range(len(inputs))]
-    torch.onnx.export(network.module, inputs, str(path), input_names=names, dynamo=network.exporter == "dynamo", verbose=False,
-        dynamic_axes={name: {0: "batch"} for name in names} if any_batch else None)
+    torch.onnx.export(
+        network.module,
+        inputs,
+        str(path),
+        input_names=names,
+        dynamo=network.exporter == "dynamo",
+        verbose=False,
+        dynamic_axes={name: {0: "batch"} for name in names} if any_batch else None,
+    )

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx.backend.test.loader import load_model_tests
-
 from cases import write_run
+from onnx.backend.test.loader import load_model_tests
 
 NAMES = "FLOAT DOUBLE FLOAT16 BFLOAT16 BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64"
 TYPES = {getattr(onnx.TensorProto, name) for name in NAMES.split()}
@@ -41,7 +40,9 @@ def main(out: Path) -> None:
         onnx.save(case.model, folder / "model.onnx")
         (folder / "about").write_text(f"{operator} {int(eligible)} {case.rtol} {case.atol}\n")
         for run, values in enumerate(case.data_sets if eligible else []):
-            inputs, outputs = ([v if isinstance(v, onnx.TensorProto) else np.asarray(v) for v in each] for each in values)
+            inputs, outputs = (
+                [v if isinstance(v, onnx.TensorProto) else np.asarray(v) for v in each] for each in values
+            )
             write_run(folder / str(run), inputs, outputs)
 
 

@@ -1,7 +1,7 @@
 """Usage: operator_cases.py OUT
 
-Writes small models that reach what ONNX's node tests leave out: constant weights, sizes that need many threads
-or a library, fusion, and control flow. ONNX Runtime gives the expected outputs.
+Writes small models that reach what ONNX's node tests leave out: constant weights, sizes that need many
+threads or a library, fusion, and control flow. ONNX Runtime gives the expected outputs.
 """
 
 import re
@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
-
 from cases import write_reference_runs
+from numpy.typing import NDArray
 
 CASES = Path(__file__).with_name("operator_cases.txt")
 RUNS = 4
@@ -48,7 +47,9 @@ def write_case(text: str, out: Path) -> None:
     folder = out / graph.name
     folder.mkdir(parents=True, exist_ok=True)
     onnx.save(model, folder / "model.onnx")
-    write_reference_runs(folder, [[random_array(random, port, run) for port in graph.input] for run in range(RUNS)])
+    write_reference_runs(
+        folder, [[random_array(random, port, run) for port in graph.input] for run in range(RUNS)]
+    )
 
 
 def main(out: Path) -> None:

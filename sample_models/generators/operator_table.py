@@ -27,11 +27,11 @@ def main(logs: list[str]) -> None:
                 _, operator, name, verdict = line.split("\t", 3)
                 verdicts[operator][name] = verdict
     totals = Counter(verdict.split(":")[0] for cases in verdicts.values() for verdict in cases.values())
-    count = sum(totals.values())
+    count, passed, refused = sum(totals.values()), totals["passed"], totals["refused"]
     whole = [operator for operator, cases in sorted(verdicts.items()) if set(cases.values()) == {"passed"}]
     lines = [
-        f"Of {count} cases, {totals['passed']} pass ({totals['passed'] / count:.1%}), {totals['refused']} are refused, "
-        f"and {count - totals['passed'] - totals['refused']} go wrong.",
+        f"Of {count} cases, {passed} pass ({passed / count:.1%}), {refused} are refused, "
+        f"and {count - passed - refused} go wrong.",
         "",
         "Every case passes for these operators:",
         "",

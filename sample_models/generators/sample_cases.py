@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
 from cases import write_reference_runs, write_run
+from numpy.typing import NDArray
 
 SAMPLES = Path(__file__).resolve().parent.parent / "onnx"
 
@@ -29,7 +28,9 @@ def main(out: Path) -> None:
     for sample in sorted(SAMPLES.iterdir()):
         folder = out / sample.name
         shutil.copytree(sample, folder, ignore=shutil.ignore_patterns("*.npy"), dirs_exist_ok=True)
-        inputs, outputs = ([np.load(file) for file in sorted(sample.glob(f"{role}_*.npy"))] for role in ("input", "output"))
+        inputs, outputs = (
+            [np.load(file) for file in sorted(sample.glob(f"{role}_*.npy"))] for role in ("input", "output")
+        )
         # ONNX Runtime lacks the operator of our own that the training step uses.
         if sample.name != "training_step":
             runs = [inputs, *([varied(array, run) for array in inputs] for run in (1, 2, 3))]

@@ -24,7 +24,8 @@ step (float[4,3,12,12] images, float[4,4,6,6] targets, float[8,3,3,3] first, flo
     error = Sub (result, targets)
     loss = ReduceSumSquare <keepdims = 0> (error)
     d_result = Add (error, error)
-    d_second = graphlens.ConvBackwardFilter <kernel_shape = [3,3], pads = [1,1,1,1], strides = [2,2]> (hidden, d_result)
+    d_second = graphlens.ConvBackwardFilter <kernel_shape = [3,3], pads = [1,1,1,1], strides = [2,2]> (
+        hidden, d_result)
     d_hidden = ConvTranspose <pads = [1,1,1,1], strides = [2,2], output_padding = [1,1]> (d_result, second)
     active = Greater (sums, zero)
     d_sums = Where (active, d_hidden, zero)

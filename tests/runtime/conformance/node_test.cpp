@@ -57,7 +57,7 @@ std::string verdict_on(const Case& tested, const About& about) try {
     return fmt::format("failed: {}", error.what());
 }
 
-class OnnxNodeTests : public OnBackend, public ::testing::WithParamInterface<size_t> {};
+class OnnxNodeTests : public OnBackendWith<size_t> {};
 
 TEST_P(OnnxNodeTests, NineInTenPassAndTheRestAreRefused) {
     size_t eligible = 0;

@@ -5,7 +5,7 @@
 namespace graphlens::runtime {
 namespace {
 
-class OperatorCases : public OnBackend, public ::testing::WithParamInterface<size_t> {};
+class OperatorCases : public OnBackendWith<size_t> {};
 
 TEST_P(OperatorCases, MatchOnnxRuntime) {
     const size_t few = backend::is_gpu() ? SIZE_MAX : 1;
@@ -20,7 +20,7 @@ TEST_P(OperatorCases, MatchOnnxRuntime) {
 
 INSTANTIATE_TEST_SUITE_P(Shard, OperatorCases, ::testing::Range<size_t>(0, kShards));
 
-class RandomModels : public OnBackend, public ::testing::WithParamInterface<size_t> {};
+class RandomModels : public OnBackendWith<size_t> {};
 
 TEST_P(RandomModels, GiveTheSameFusedAndUnfusedEagerAndReplayed) {
     for (size_t round = 0; round < 3; ++round) {
@@ -53,7 +53,7 @@ TEST_F(Indices, OutOfRangeOnesReadTheNearestElementAndWriteNothing) {
                  {floats({3, 1, 3, 2}), floats({3, 1, 3, 2}), floats({1, 8, 3})}, 0);
 }
 
-class SampleModels : public OnBackend, public ::testing::WithParamInterface<std::string> {};
+class SampleModels : public OnBackendWith<std::string> {};
 
 TEST_P(SampleModels, MatchOnnxRuntimeWithFreshInputs) {
     expect_runs_match(sample_case(GetParam()), {}, 1e-4, backend::is_gpu() ? SIZE_MAX : 2);

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <thread>
@@ -65,7 +66,7 @@ struct Recording {
     std::vector<std::string> options;
 };
 
-class RecordedRun : public OnBackend, public ::testing::WithParamInterface<Recording> {};
+class RecordedRun : public OnBackendWith<Recording> {};
 
 TEST_P(RecordedRun, HasNoFindingAndNamesItsOperators) {
     const auto& [name, model, options] = GetParam();
@@ -86,9 +87,10 @@ TEST_P(RecordedRun, HasNoFindingAndNamesItsOperators) {
                                      "-o",
                                      trace};
     for (const std::string& option : options)
-        command.push_back(option.ends_with(".npy")
-                              ? "--input=" + option.substr(0, option.size() - 4) + "=" + folder + "/" + option
-                              : option);
+        command.push_back(
+            option.ends_with(".npy")
+                ? fmt::format("--input={}={}/{}", option.substr(0, option.size() - 4), folder, option)
+                : option);
     const auto result = testing::run_command(command);
     ASSERT_EQ(result.status, 0) << result.err;
     const auto verdict = run_graphlens({"check", trace});

@@ -49,7 +49,7 @@ protected:
 
     /// Which engines carry a note depends on the card and on cuDNN, so this looks for a convolution that has
     /// one.
-    void expect_filter(bool EnginePolicy::* allow, const std::string& reason) {
+    static void expect_filter(bool EnginePolicy::* allow, const std::string& reason) {
         const auto rejects = [&](const Case& tested, const Options& options) {
             const Model model(tested.model(), options);
             const Case::Run run = tested.runs()[0];

@@ -167,6 +167,23 @@ TEST_F(Execution, APlanWithHostWorkRefusesToJoinACaptureAndLeavesItValid) {
     EXPECT_NO_THROW(capture.finish());
 }
 
+/// How many of a thousand runs are right. Host and device buffers alternate, and the latter keep moving.
+int count_right_runs(const Model& model, const std::vector<Case::Run>& runs, size_t first, bool shapes_vary) {
+    int right = 0;
+    std::optional<DeviceBuffers> buffers;
+    for (size_t i = 0; i < 1000; ++i) {
+        const Case::Run& run = runs[(first + i) % runs.size()];
+        if (i % 100 == 0 || shapes_vary) buffers.reset();
+        if (i % 100 == 0) buffers.emplace(run.inputs, run.outputs);
+        const bool on_device = buffers && i % 3 != 1;
+        if (on_device) buffers->write_inputs(run.inputs);
+        if (on_device) buffers->submit(model);
+        const Tensors outputs = on_device ? buffers->read_outputs() : model.run(views_of(run.inputs));
+        right += expect_close(outputs, run.outputs, 1e-4) <= 1e-4 ? 1 : 0;
+    }
+    return right;
+}
+
 TEST_F(Threads, SixteenRunAThousandTimesWithChangingInputsAndBuffers) {
     constexpr size_t kThreads = 16;
     for (const Case& tested :
@@ -176,18 +193,7 @@ TEST_F(Threads, SixteenRunAThousandTimesWithChangingInputsAndBuffers) {
         std::jthread([&] { model.emplace(tested.model()); }).join();
         std::atomic<int> right = 0;
         const auto work = [&](size_t thread) {
-            std::optional<DeviceBuffers> buffers;
-            for (size_t i = 0; i < 1000; ++i) {
-                const Case::Run& run = runs[(thread + i) % runs.size()];
-                if (i % 100 == 0 || tested.name() == "two_nonzeros") buffers.reset();
-                if (i % 100 == 0) buffers.emplace(run.inputs, run.outputs);
-                const bool on_device = buffers && i % 3 != 1;
-                if (on_device) buffers->write_inputs(run.inputs);
-                if (on_device) buffers->submit(*model);
-                const Tensors outputs =
-                    on_device ? buffers->read_outputs() : model->run(views_of(run.inputs));
-                right += expect_close(outputs, run.outputs, 1e-4) <= 1e-4 ? 1 : 0;
-            }
+            right += count_right_runs(*model, runs, thread, tested.name() == "two_nonzeros");
         };
         std::vector<std::jthread> threads(kThreads);
         for (size_t thread = 0; thread < kThreads; ++thread)

@@ -6,7 +6,7 @@
 namespace graphlens::runtime {
 namespace {
 
-class ReducedPrecision : public OnBackend, public ::testing::WithParamInterface<std::string> {};
+class ReducedPrecision : public OnBackendWith<std::string> {};
 
 TEST_P(ReducedPrecision, StaysClose) {
     expect_runs_match(sample_case(GetParam()), {.precision = Precision::tf32}, 1e-2);
@@ -61,7 +61,7 @@ TEST_F(OwnKernels, AHugeUnalignedSliceIsWhole) {
     EXPECT_TRUE(output.bytes() == expected);
 }
 
-class FullSize : public OnBackend, public ::testing::WithParamInterface<std::string> {};
+class FullSize : public OnBackendWith<std::string> {};
 
 TEST_P(FullSize, MatchesOnnxRuntime) {
     if (!python_has("torch torchvision transformers onnxscript"))

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <fstream>
 
 #include "runtime/tensor/npy.hpp"
 #include "tests/runtime/support/cases.hpp"

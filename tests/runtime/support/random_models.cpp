@@ -24,7 +24,7 @@ public:
         }
         model.definition.graph.inputs = {port("x", shape)};
         model.inputs = {seeded_tensor({DataType::f32, shape}, seed)};
-        values_.push_back({"x", shape});
+        values_.emplace_back("x", shape);
     }
 
     void add_operator(const std::string& custom_type) {
