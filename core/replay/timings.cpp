@@ -8,30 +8,6 @@
 #include "core/replay/nonsense.hpp"
 
 namespace graphlens::core::replay {
-namespace {
-
-/// A graph's nodes, then those of each level of bodies. Empty where the driver's order is not known: with
-/// child graphs, or with several conditionals on one level.
-std::vector<NodeId> flatten(const Trace& trace, GraphId graph) {
-    std::vector<NodeId> nodes;
-    for (std::vector<GraphId> level = {graph}; !level.empty();) {
-        std::vector<GraphId> next;
-        for (const GraphId part : level) {
-            for (const NodeId id : trace.graphs[part].nodes) {
-                const Node& node = trace.nodes[id];
-                nodes.push_back(id);
-                if (node.bodies.empty()) continue;
-                if (!next.empty() || trace.operations[node.operation].kind != NodeKind::conditional)
-                    return {};
-                next = node.bodies;
-            }
-        }
-        level = std::move(next);
-    }
-    return nodes;
-}
-
-}  // namespace
 
 void Timings::expect(uint32_t correlation, LaunchId launch) {
     if (!launch) return;
@@ -84,6 +60,8 @@ void Timings::place_the_rest() {
         const LaunchId id = launches.at(timings.start[row]);
         if (!id) return;
         Launch& launch = trace_.launches[id];
+        // The recorder dropped the rest of that launch's timings.
+        if (launches.has_timed_nodes_outside && !launch.gpu) return;
         launch.gpu.cover({timings.start[row], timings.start[row] + timings.duration[row]});
         const NodeId node = counterpart(timings.node[row], launch.graph);
         if (!node) return;
@@ -94,7 +72,8 @@ void Timings::place_the_rest() {
 }
 
 bool Timings::enter_body_row(const Row& row) {
-    const NodeId node = row.correlation == 0 && row.timing_id != 0 ? body_node(row.timing_id) : NodeId{};
+    const NodeId node =
+        row.correlation == 0 && row.timing_id != 0 ? graphs_.timed_as(row.timing_id) : NodeId{};
     if (!node) return false;
     const size_t position = trace_.timings.size();
     if (body_rows_.empty() || body_rows_.back().second != position)
@@ -102,21 +81,6 @@ bool Timings::enter_body_row(const Row& row) {
     ++body_rows_.back().second;
     trace_.timings.add(node, {}, row.span);
     return true;
-}
-
-// An id's high half is its graph and its low half a position. The driver announces clones of a conditional's
-// nodes, but times them as further nodes of the executable graph, body after body.
-NodeId Timings::body_node(uint64_t timing_id) {
-    const auto position = static_cast<uint32_t>(timing_id);
-    if (const NodeId announced = graphs_.timed_as(timing_id)) return announced;
-    const NodeId first = graphs_.timed_as(timing_id - position);
-    if (!first) return {};
-    const GraphId graph = trace_.nodes[first].graph;
-    const auto [nodes, added] = flattened_.try_emplace(graph);
-    if (added) nodes->second = flatten(trace_, graph);
-    if (position >= nodes->second.size()) return {};
-    const NodeId node = nodes->second[position];
-    return trace_.operations[trace_.nodes[node].operation].kind <= NodeKind::set ? node : NodeId{};
 }
 
 bool Timings::place(const Row& row) {
@@ -171,6 +135,7 @@ void Timings::find_earliest_starts(GraphId graph, BodyLaunches& found) {
                                                             : std::max(launch.call.start, previous_end));
         found.earliest_starts.push_back(found.launches.empty() ? 0 : earliest);
         found.launches.push_back(id);
+        found.has_timed_nodes_outside = found.has_timed_nodes_outside || launch.nodes_timed;
         previous_end = launch.gpu.end;
     }
 }

@@ -35,6 +35,7 @@ private:
 
     /// The launches that the timings of one graph's bodies can belong to.
     struct BodyLaunches {
+        bool has_timed_nodes_outside = false;
         Time first_row_start = std::numeric_limits<Time>::max();
         std::vector<LaunchId> launches;
         std::vector<Time> earliest_starts;  ///< Ascending, from 0.
@@ -45,7 +46,6 @@ private:
 
     bool place(const Row& row);
     bool enter_body_row(const Row& row);
-    NodeId body_node(uint64_t timing_id);
     void place_in_launch(LaunchId launch, NodeId node, GpuSpan span);
     void find_earliest_starts(GraphId graph, BodyLaunches& found);
     NodeId node_at(const Row& row, LaunchId launch);
@@ -60,7 +60,6 @@ private:
     std::vector<std::pair<size_t, size_t>> body_rows_;  ///< Stretches of the trace's rows that lack a launch.
     std::map<GraphId, std::vector<LaunchId>> launches_by_instantiated_graph_;
     std::unordered_map<GraphId, std::vector<NodeId>> every_node_;
-    std::unordered_map<GraphId, std::vector<NodeId>> flattened_;
     std::unordered_map<NodeId, size_t> positions_;
 };
 

@@ -1,7 +1,10 @@
 // Handlers for executable graphs: instantiation, updates, patches and launches.
 
+#include "profiler/cuda/executables.hpp"
+
 #include <cupti.h>
 
+#include <atomic>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
@@ -43,7 +46,10 @@ HostCopiesInUse& in_use() {
     return state;
 }
 
-void instantiated(ApiCall& call, CUgraphExec executable, CUgraph graph) {
+std::atomic<bool> device_launch_seen{false};
+
+void instantiated(ApiCall& call, CUgraphExec executable, CUgraph graph, uint64_t flags) {
+    if ((flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0) device_launch_seen = true;
     in_use().replace(executable, record_graph(call, graph));
     call.emit([&](auto& builder) {
         return format::CreateInstantiated(builder, word_of(executable), word_of(graph));
@@ -135,10 +141,17 @@ void add_patch_handlers(HandlerTable& table) {
 
 }  // namespace
 
+bool any_graph_is_for_device_launch() { return device_launch_seen; }
+
 void add_executable_handlers(HandlerTable& table) {
     add_patch_handlers(table);
     table.after_success(
-        [](ApiCall& call, const auto& made) { instantiated(call, *made.phGraphExec, made.hGraph); },
+        [](ApiCall& call, const auto& made) {
+            uint64_t flags = 0;
+            if constexpr (requires { made.flags; }) flags = made.flags;
+            if constexpr (requires { made.instantiateParams; }) flags = made.instantiateParams->flags;
+            instantiated(call, *made.phGraphExec, made.hGraph, flags);
+        },
         API(cuGraphInstantiate), API(cuGraphInstantiate_v2), API(cuGraphInstantiateWithFlags),
         API(cuGraphInstantiateWithParams));
     table.after(

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "profiler/cuda/captures.hpp"
+#include "profiler/cuda/executables.hpp"
 #include "profiler/cupti/activities.hpp"
 #include "profiler/cupti/gate.hpp"
 #include "profiler/cupti/library.hpp"
@@ -57,7 +58,9 @@ void attach(ThreadRecorder& thread) {
     const std::unique_lock lock(window().attaching, std::try_to_lock);
     if (!lock || window().subscriber != nullptr) return;
     CUpti_SubscriberHandle subscriber = nullptr;
-    std::string obstacle = subscribe(subscriber, on_launch);
+    std::string obstacle = any_graph_is_for_device_launch()
+                               ? "attaching CUPTI would crash a graph that kernels launch"
+                               : subscribe(subscriber, on_launch);
     if (obstacle.empty()) {
         for (const auto id :
              {CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz})
@@ -75,7 +78,7 @@ void attach(ThreadRecorder& thread) {
 
 /// It waits for the GPU, which would break a capture.
 void detach() {
-    if (any_capture_is_valid() || window().subscriber == nullptr) return;
+    if (any_capture_is_valid() || any_graph_is_for_device_launch() || window().subscriber == nullptr) return;
     driver.cuCtxSynchronize();
     flush_timings(true);
     cupti.cuptiUnsubscribe(window().subscriber.exchange(nullptr));

@@ -52,16 +52,25 @@ TEST(Safety, ThirtyTwoThreadsCaptureAtOnce) {
 
 TEST(Safety, EveryKindOfNodeSurvivesSampling) {
     SKIP_WITHOUT_GPU();
-    const CommandResult alone = run_command(test_program({"all_kinds"}));
+    const CommandResult alone = run_command(test_program({"all_kinds", "melc"}));
     ASSERT_THAT(alone.out, HasSubstr("host calls 300")) << alone.err;
     for (const Strings& mode :
          {Strings{}, Strings{"--every-node"}, Strings{"--light", "--time-launches", "50-150"}}) {
         SCOPED_TRACE(::testing::PrintToString(mode));
-        const Recorded recorded(mode, test_program({"all_kinds"}));
+        const Recorded recorded(mode, test_program({"all_kinds", "melc"}));
         EXPECT_EQ(recorded.result.status, 0) << recorded.result.err;
         EXPECT_EQ(recorded.result.out, alone.out);
         EXPECT_EQ(recorded.trace.launches.size(), 4 * 300);
     }
+}
+
+TEST(Safety, LightModeTimesEveryKindOfGraphButOneThatKernelsLaunch) {
+    SKIP_WITHOUT_GPU();
+    const Strings window = {"--light", "--time-launches", "50-150"};
+    const Recorded timed(window, test_program({"all_kinds", "mec"}));
+    EXPECT_EQ(timed.result.out, run_command(test_program({"all_kinds", "mec"})).out) << timed.result.err;
+    EXPECT_GT(timed.trace.timings.size(), 100);
+    EXPECT_THAT(Recorded(window, test_program({"all_kinds", "l"})).result.err, HasSubstr("were not timed"));
 }
 
 TEST(Safety, AFullDiskLeavesTheProgramAlone) {

@@ -46,7 +46,7 @@ TEST_P(Timing, IsSampledByDefault) {
     expect_known_times(recorded.trace, 8);
     EXPECT_GE(count_launches(recorded.trace, is_traced), 2 * 12);
     EXPECT_LE(count_launches(recorded.trace, is_traced), 2 * 14);
-    EXPECT_GE(count_launches(recorded.trace, is_timed), 2 * 394);
+    EXPECT_GE(count_launches(recorded.trace, is_timed), 2 * 392);
 }
 
 TEST_P(Timing, ReachesAGraphThatIsLaunchedOnce) {

@@ -1,4 +1,6 @@
 // Launches graphs with each kind of node often enough for the sampler to switch back and forth under them.
+// The argument chooses the graphs by their first letters: mixed, empty, launcher and changing.
+#include <cstring>
 #include <functional>
 
 #include "common.hpp"
@@ -7,7 +9,8 @@ __global__ void launch_from_device(cudaGraphExec_t exec) {
     cudaGraphLaunch(exec, cudaStreamGraphFireAndForget);
 }
 
-int main() {
+int main(int /*count*/, char** arguments) {
+    const auto chosen = [&](char letter) { return std::strchr(arguments[1], letter) != nullptr; };
     const cudaStream_t stream = create_stream();
     const cudaEvent_t event = create_event();
     float* total = device_floats(kCount, 0);
@@ -42,7 +45,7 @@ int main() {
     }));
     const cudaGraphExec_t empty = instantiate(capture([] {}));
     const cudaGraphExec_t on_device =
-        instantiate(capture([&] { add(ones); }), cudaGraphInstantiateFlagDeviceLaunch);
+        instantiate(capture([&] { add(ones); }), chosen('l') ? cudaGraphInstantiateFlagDeviceLaunch : 0);
     CHECK(cudaGraphUpload(on_device, stream));
     const cudaGraphExec_t launcher =
         instantiate(capture([&] { launch_from_device<<<1, 1, 0, stream>>>(on_device); }));
@@ -58,8 +61,10 @@ int main() {
         CHECK(cudaGraphExecUpdate(changing, next, &outcome));
         CHECK(cudaGraphDestroy(next));
         CHECK(cudaGraphNodeSetEnabled(changing, node, step % 3 != 0));
-        for (const cudaGraphExec_t exec : {mixed, empty, launcher, changing})
-            CHECK(cudaGraphLaunch(exec, stream));
+        for (const auto& [letter, exec] :
+             {std::pair{'m', mixed}, {'e', empty}, {'l', launcher}, {'c', changing}}) {
+            if (chosen(letter)) CHECK(cudaGraphLaunch(exec, stream));
+        }
         if (step % 50 == 0) CHECK(cudaStreamSynchronize(stream));
     }
     print_digest(total);
