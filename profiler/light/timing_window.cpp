@@ -59,7 +59,7 @@ void attach(ThreadRecorder& thread) {
     if (!lock || window().subscriber != nullptr) return;
     CUpti_SubscriberHandle subscriber = nullptr;
     std::string obstacle = any_graph_is_for_device_launch()
-                               ? "attaching CUPTI would crash a graph that kernels launch"
+                               ? "attaching CUPTI can crash a program whose kernels launch graphs"
                                : subscribe(subscriber, on_launch);
     if (obstacle.empty()) {
         for (const auto id :
