@@ -1,5 +1,6 @@
 """The commands that the README and the docs show have to work, and their links to lead somewhere."""
 
+import os
 import re
 import shlex
 import shutil
@@ -41,7 +42,11 @@ class Manual(Case):
                     ["--", "true"] if "--" in words else ["--screenshot", "window.png"] * (own[0] == "view")
                 )
                 result = subprocess.run(
-                    [BIN / "graphlens", *own, *rest], cwd=self.folder, capture_output=True, timeout=120
+                    [BIN / "graphlens", *own, *rest],
+                    cwd=self.folder,
+                    env={**os.environ, "RANK": "0"},
+                    capture_output=True,
+                    timeout=120,
                 )
                 self.assertIn(result.returncode, {0, 1, 3}, result.stderr)
                 if result.returncode == 3 and own[0] != "doctor":

@@ -133,7 +133,8 @@ class Tables(Case):
     manual = (ROOT / "docs/exports.md").read_text()
 
     def test_each_table_is_in_the_manual_and_in_csv(self):
-        database = self.export("sqlite", DETECTOR, FREED, recording("runtime/loop_decoder"))
+        sources = [DETECTOR, FREED, recording("runtime/loop_decoder"), recording("runtime/resnet")]
+        database = self.export("sqlite", *sources)
         self.assertEqual(query(database, "PRAGMA integrity_check"), [("ok",)])
         times = {"runs", "count", "median_ns", "p99_ns", "total_ns", "share", "traced"}
         for (table,) in query(database, "SELECT name FROM sqlite_master"):
@@ -143,8 +144,7 @@ class Tables(Case):
                 columns = [row[1] for row in query(database, f"PRAGMA table_info({table})")]
                 line = re.search(rf"^\| `{table}` \|.*", self.manual, re.MULTILINE)[0]
                 self.assertLessEqual(set(columns) - times, set(re.findall(r"`(\w+)`", line)))
-                arguments = [DETECTOR, FREED, recording("runtime/loop_decoder"), "--table", table]
-                rows = read_csv(self.export("csv", *arguments))
+                rows = read_csv(self.export("csv", *sources, "--table", table))
                 self.assertEqual([(len(rows),)], query(database, f"SELECT count(*) FROM {table}"))
                 self.assertLessEqual(set(rows[0]), set(columns))
                 self.assertNotIn(None, rows[0].values())
