@@ -151,8 +151,8 @@ void on_node_destroyed(CUgraphNode node) {
 void record_captured_nodes(ApiCall& call, std::span<const Operation> operations) {
     const auto created = std::exchange(call.new_nodes, {});
     for (size_t i = 0; i < created.size(); ++i) {
-        const auto& [node, graph] = created[i];
-        record_node(call, node, graph,
+        CUgraphNode node = created[i].node;
+        record_node(call, node, created[i].graph,
                     operations.size() == created.size() ? operations[i] : describe_node(call, node));
     }
 }

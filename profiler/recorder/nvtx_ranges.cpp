@@ -26,15 +26,19 @@ std::string narrow(const wchar_t* text) {
     return bytes;
 }
 
+std::unordered_set<std::string>& kept_texts() {
+    static auto& texts = *new std::unordered_set<std::string>;
+    return texts;
+}
+
 /// The handle of a domain or a registered string is its text, kept for good.
 template <class Handle, class Character>
 Handle keep(const Character* text) noexcept {
     static std::mutex mutex;
     const char* handle = "";
     ThreadRecorder::observe([&](ThreadRecorder& /*thread*/) {
-        static auto& kept = *new std::unordered_set<std::string>;
         const std::scoped_lock lock(mutex);
-        handle = kept.insert(narrow(text)).first->c_str();
+        handle = kept_texts().insert(narrow(text)).first->c_str();
     });
     return reinterpret_cast<Handle>(const_cast<char*>(handle));
 }
