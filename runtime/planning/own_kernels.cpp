@@ -256,8 +256,10 @@ private:
         const auto* second = action_at<LibraryCall>(end);
         const auto* mixing = second != nullptr ? std::get_if<MatrixProduct>(&second->problem) : nullptr;
         if (scoring == nullptr || mixing == nullptr || mixing->a != between->output ||
-            mixing->b == mixing->a || second->output()->rank() > 5 || !attention_for(*scoring, *mixing))
+            mixing->b == mixing->a || second->output()->rank() > 5)
             return false;
+        const std::optional<FusedAttention> form = attention_for(*scoring, *mixing);
+        if (!form) return false;
         Kernel weights = from_sums(first, *between);
         if (!works_on_rows(weights, first.definition.output)) return false;
 
@@ -283,7 +285,7 @@ private:
             for (const Value& value : uses_.step(member).writes())
                 for (const Kernel* part : {&parts[FusedAttention::weights], &parts.back()})
                     if (std::ranges::count(part->sources(), value) > 0) return false;
-        return replace(group, TiledKernel{*attention_for(*scoring, *mixing), std::move(parts)});
+        return replace(group, TiledKernel{*form, std::move(parts)});
     }
 
     Uses& uses_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "runtime/ir/builder.hpp"
 #include "runtime/operators/tensor_algebra.hpp"
@@ -64,25 +63,7 @@ double library_microseconds(const Contraction& problem, bool needs_second_kernel
            (needs_second_kernel ? 1.5 + sums / 7e5 : 0);
 }
 
-}  // namespace
-
-Value pack_weights(const Contraction& problem) {
-    const MatrixProduct product = as_matrix_product(problem);
-    const int64_t chunk = 4 * product.elements_per_unit();
-    const Shape outer{divide_up(product.n, Tiling::kColumns), divide_up(product.k, chunk)};
-    const Shape inner =
-        is_float32(product) ? Shape{1, Tiling::kColumns, chunk, 1} : Shape{4, Tiling::kColumns, 4, 2};
-    Builder build(Precision::model);
-    // A lane holds 8 neighbouring halves of a row, where the tensor cores take pairs that lie 8 apart.
-    const Value packed = build.compute({product.b->type, joined(outer, inner)}, [&](const Index& i) {
-        const Expr column = i[0] * Tiling::kColumns + i[3];
-        const Expr k = i[1] * chunk + i[4] * (inner[0] * inner[3]) + i[2] * 2 + i[5];
-        return select(column < product.n && k < product.k,
-                      load(product.b, index_at(product.b, column * product.k + k)), 0);
-    });
-    return build.in_format(packed, {product.b->format.storage});
-}
-
+/// Every tiling that the kernel can run with.
 std::vector<Tiling> possible_tilings(const MatrixProduct& product) {
     constexpr std::array<std::array<int64_t, 2>, 5> kGroups{{{1, 1}, {1, 2}, {1, 4}, {2, 1}, {2, 2}}};
     constexpr std::array<std::array<int64_t, 2>, 8> kClusters{
@@ -105,6 +86,25 @@ std::vector<Tiling> possible_tilings(const MatrixProduct& product) {
                tiling.chunks(product) * (is_float32(product) ? tiling.column_tiles : 1) > 24;
     });
     return tilings;
+}
+
+}  // namespace
+
+Value pack_weights(const Contraction& problem) {
+    const MatrixProduct product = as_matrix_product(problem);
+    const int64_t chunk = 4 * product.elements_per_unit();
+    const Shape outer{divide_up(product.n, Tiling::kColumns), divide_up(product.k, chunk)};
+    const Shape inner =
+        is_float32(product) ? Shape{1, Tiling::kColumns, chunk, 1} : Shape{4, Tiling::kColumns, 4, 2};
+    Builder build(Precision::model);
+    // A lane holds 8 neighbouring halves of a row, where the tensor cores take pairs that lie 8 apart.
+    const Value packed = build.compute({product.b->type, joined(outer, inner)}, [&](const Index& i) {
+        const Expr column = i[0] * Tiling::kColumns + i[3];
+        const Expr k = i[1] * chunk + i[4] * (inner[0] * inner[3]) + i[2] * 2 + i[5];
+        return select(column < product.n && k < product.k,
+                      load(product.b, index_at(product.b, column * product.k + k)), 0);
+    });
+    return build.in_format(packed, {product.b->format.storage});
 }
 
 std::optional<Tiling> choose_tiling(const Contraction& problem, bool saves_a_kernel) {

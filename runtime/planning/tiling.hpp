@@ -10,9 +10,6 @@ inline constexpr int64_t kMostSharedBytes = 96 << 10;
 /// The weights as the kernel wants them, whatever its tiling.
 Value pack_weights(const Contraction& problem);
 
-/// Every tiling that the kernel can run with.
-std::vector<Tiling> possible_tilings(const MatrixProduct& product);
-
 /// The quickest on Hopper by a model of its time, or nothing if a library is likely to be quicker.
 /// `saves_a_kernel`: the library would need a second one to finish the sums.
 std::optional<Tiling> choose_tiling(const Contraction& problem, bool saves_a_kernel);
