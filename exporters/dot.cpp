@@ -114,8 +114,7 @@ private:
         for (const std::string& detail : box.details) label += "\\n" + line(detail);
         if (box.folded != 0) label += fmt::format("\\n{} folded", count_of(box.folded, "node"));
         if (box.median != 0) {
-            label += fmt::format("\\n{}, {}", format_duration(static_cast<double>(box.median)),
-                                 percent(box.share));
+            label += fmt::format("\\n{}, {}", duration_text(box.median), percent(box.share));
         }
         out_ << fmt::format(
             R"(c{}_{} [label="{}", tooltip="{}", {}, fillcolor="{}")", id, index, label,
@@ -156,10 +155,6 @@ edge [color="#55606e", arrowsize=0.6]
 )";
     DotWriter(out, longest_median(diagram)).write_contents(diagram);
     out << "}\n";
-}
-
-void write_dot(const core::Trace& trace, const std::vector<core::Finding>& findings, std::ostream& out) {
-    write_dot(make_diagram(trace, findings), out);
 }
 
 void write_dot(const Subject& subject, std::ostream& out) {

@@ -43,10 +43,10 @@ std::string coverage(const Trace& trace) {
     const auto on_gpu =
         std::ranges::find_if(trace.processes, [](const auto& process) { return !process.gpu.empty(); });
     if (on_gpu != trace.processes.end()) text += " on " + on_gpu->gpu;
-    return fmt::format(
-        "Recorded {} for {}: {}, {}, {}.", text, format_duration(static_cast<double>(trace.duration)),
-        count_of(trace.captures.size(), "capture"), count_of(outermost_graphs(trace).size(), "graph"),
-        count_of(trace.launches.size(), "launch"));
+    return fmt::format("Recorded {} for {}: {}, {}, {}.", text, duration_text(trace.duration),
+                       count_of(trace.captures.size(), "capture"),
+                       count_of(outermost_graphs(trace).size(), "graph"),
+                       count_of(trace.launches.size(), "launch"));
 }
 
 void write_rules(const Subject& subject, size_t shown, std::ostream& out, const TextStyle& style) {

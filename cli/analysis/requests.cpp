@@ -188,8 +188,9 @@ int run_diff(const Request& request) {
     if (request.graphs.empty()) {
         subject.diff = core::diff_traces(before, subject.after);
     } else {
+        const core::Timing timing = core::analyze_timing(before);
         subject.diff.graphs = {core::diff_graphs(
-            before, core::analyze_timing(before), subject.after, core::analyze_timing(subject.after),
+            before, timing, subject.after, other ? core::analyze_timing(*other) : timing,
             {graph_numbered(before, request.graphs[0]), graph_numbered(subject.after, request.graphs[1])})};
     }
     subject.failure = core::diff_failure(before, subject.after, subject.diff, rules);

@@ -23,8 +23,7 @@ void add_times(Cluster& cluster, const Times& times) {
     cluster.total = times.total;
     if (!times) return;
     cluster.heading.push_back(fmt::format("{}median {}, p99 {}, share {}", times.traced ? "traced: " : "",
-                                          format_duration(static_cast<double>(times.median)),
-                                          format_duration(static_cast<double>(times.p99)),
+                                          duration_text(times.median), duration_text(times.p99),
                                           percent(times.share)));
 }
 
@@ -170,10 +169,6 @@ private:
 };
 
 }  // namespace
-
-Cluster make_diagram(const core::Trace& trace, const std::vector<Finding>& findings) {
-    return DiagramMaker(trace, findings, core::analyze_timing(trace)).whole({});
-}
 
 Cluster make_diagram(const Subject& subject, const core::Timing& timing) {
     const std::vector<Finding> findings = subject.findings();

@@ -48,10 +48,7 @@ struct Cluster {
     uint32_t owner = 0;  ///< Bodies: the box, in the cluster around it, that runs it.
 };
 
-/// A cluster for each segment, and for each graph that is in none.
-Cluster make_diagram(const core::Trace& trace, const std::vector<core::Finding>& findings);
-
-/// The same, of what is in focus. `timing` has the subject's focus.
+/// A cluster for each segment in focus, and for each graph that is in none. `timing` has the subject's focus.
 Cluster make_diagram(const Subject& subject, const core::Timing& timing);
 
 }  // namespace graphlens::exporters

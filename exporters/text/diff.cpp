@@ -61,7 +61,7 @@ public:
         const size_t shown = how_many(listed.size());
         for (const GraphDiff* graph : std::span(listed).first(shown)) write_graph(*graph);
         if (shown < listed.size()) out_ << '\n';
-        write_left_out(listed.size() - shown, "more graph");
+        write_left_out(out_, style_, listed.size() - shown, "more graph");
         if (!subject_.failure) return;
         out_ << '\n';
         write_paragraph(out_, style_, {"failed: ", Ink::red}, *subject_.failure, 4, Ink::bold);
@@ -70,11 +70,6 @@ public:
 private:
     size_t how_many(size_t count) const {
         return style_.all_rows || count <= kLongestTimedTable ? count : kTopRows;
-    }
-
-    void write_left_out(size_t count, std::string_view noun) const {
-        if (count != 0)
-            write_hint(out_, style_, fmt::format("… and {}: --all lists them", count_of(count, noun)));
     }
 
     std::string name_of(const GraphDiff& graph) const {
@@ -157,7 +152,7 @@ private:
                        std::to_string(diff_.segments.second), "", ""});
         if (!table.empty()) out_ << '\n';
         table.write(out_, style_);
-        write_left_out(timed.size() - shown, "more graph");
+        write_left_out(out_, style_, timed.size() - shown, "more graph");
     }
 
     /// Nodes in a row that were added, or removed, in the same way.
@@ -223,7 +218,7 @@ private:
         if (shown < lines.size())
             std::ranges::stable_sort(lines, {}, [](const Line& line) { return line.change->kind; });
         for (const Line& line : std::span(lines).first(shown)) write_line(line);
-        write_left_out(lines.size() - shown, "more change");
+        write_left_out(out_, style_, lines.size() - shown, "more change");
         write_node_times(graph);
     }
 
@@ -244,7 +239,7 @@ private:
         for (const size_t i : std::span(rows).first(shown))
             add_time(table, name_of(graph.nodes[i]), graph.node_times[i]);
         table.write(out_, style_);
-        write_left_out(rows.size() - shown, "more node");
+        write_left_out(out_, style_, rows.size() - shown, "more node");
     }
 
     const DiffSubject& subject_;

@@ -135,8 +135,8 @@ void write_lines(const std::vector<Line>& lines, std::ostream& out, const TextSt
 }
 
 std::string moment_of(const Trace& trace, const Call& call) {
-    std::string text = fmt::format("{}, {} into the run", wall_clock(trace, call.start),
-                                   format_duration(static_cast<double>(call.start)));
+    std::string text =
+        fmt::format("{}, {} into the run", wall_clock(trace, call.start), duration_text(call.start));
     if (const core::ProcessId process = core::process_of(trace, call);
         process && trace.processes.size() > 1) {
         text += ", in " + process_name(trace, process);

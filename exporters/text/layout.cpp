@@ -34,6 +34,10 @@ void write_hint(std::ostream& out, const TextStyle& style, std::string_view text
     write_paragraph(out, style, {std::string(kGap, ' ')}, text, kGap, Ink::faint);
 }
 
+void write_left_out(std::ostream& out, const TextStyle& style, size_t count, std::string_view noun) {
+    if (count != 0) write_hint(out, style, "… and " + count_of(count, noun) + ": --all lists them");
+}
+
 std::string padded(std::string text, size_t width) {
     text.append(width - std::min(width, character_count(text)), ' ');
     return text;

@@ -25,6 +25,9 @@ void write_heading(std::ostream& out, const TextStyle& style, std::string_view t
 /// A faint line under a table.
 void write_hint(std::ostream& out, const TextStyle& style, std::string_view text);
 
+/// Says how many rows were cut from a list, if any.
+void write_left_out(std::ostream& out, const TextStyle& style, size_t count, std::string_view noun);
+
 /// `text` with spaces after it, up to `width` characters.
 std::string padded(std::string text, size_t width);
 

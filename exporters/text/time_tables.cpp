@@ -91,7 +91,7 @@ public:
         const auto listed = choose(of_each(graphs), most, most, style_);
         for (const size_t i : listed) write_nodes(graphs[i]);
         if (listed.size() < graphs.size()) out_ << '\n';
-        write_left_out(graphs.size() - listed.size(), "more graph");
+        write_left_out(out_, style_, graphs.size() - listed.size(), "more graph");
     }
 
 private:
@@ -127,12 +127,7 @@ private:
         write_heading(out_, style_, source.title + (timed && !untraced ? " (traced)" : ""));
         table.write(out_, style_);
         if (mixed) write_hint(out_, style_, "* traced, and so slower than usual");
-        write_left_out(source.times.size() - rows.size(), "more row");
-    }
-
-    void write_left_out(size_t count, std::string_view noun) const {
-        if (count != 0)
-            write_hint(out_, style_, fmt::format("… and {}: --all lists them", count_of(count, noun)));
+        write_left_out(out_, style_, source.times.size() - rows.size(), "more row");
     }
 
     std::string contents(const Segment& segment) const {

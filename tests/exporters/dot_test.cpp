@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "core/dot/graphviz.hpp"
+#include "exporters/formats.hpp"
 #include "tests/exporters/example.hpp"
 
 namespace graphlens::exporters {
@@ -14,7 +15,7 @@ using ::testing::HasSubstr;
 
 std::string dot(const Example& example) {
     std::ostringstream out;
-    write_dot(example.trace, example.findings, out);
+    write_dot(example.subject(), out);
     return out.str();
 }
 

@@ -14,7 +14,7 @@ using ::testing::Field;
 using ::testing::StartsWith;
 
 Cluster folded(const Example& example, size_t most_boxes) {
-    Cluster diagram = make_diagram(example.trace, example.findings);
+    Cluster diagram = make_diagram(example.subject(), core::analyze_timing(example.trace));
     fold(diagram, most_boxes);
     return diagram;
 }
