@@ -19,7 +19,7 @@ public:
     /// Where an item, or the folded one that hides it, is drawn.
     QRectF rect_of(layout::ItemId item) const;
 
-    const layout::Scene& scene() const { return painter_.scene(); }
+    const layout::Scene& scene() const { return *scene_; }
 
 protected:
     bool event(QEvent* event) override;

@@ -27,8 +27,6 @@ class ScenePainter {
 public:
     explicit ScenePainter(const Session& session) : session_(session) {}
 
-    const layout::Scene& scene() const { return *scene_; }
-
     /// Call it again when the measures or the theme change.
     void set_scene(std::shared_ptr<const layout::Scene> scene);
 

@@ -131,12 +131,12 @@ private:
     }
 
     void write_stack() {
-        core::StackId stack = session().selection().call.stack;
+        const core::Call& call = session().selection().call;
+        core::StackId stack = call.stack;
         if (!stack) return;
         add_heading("Stack");
         // CUDA's and the framework's frames would bury the program's own.
-        const bool has_own = trace().frames[trace().stacks[core::shown_part(trace(), stack)].frame].owner !=
-                             core::Owner::platform;
+        const bool has_own = trace().frames[core::shown_frame(trace(), call)].owner != core::Owner::platform;
         size_t hidden = 0;
         for (size_t listed = 0; stack && listed < 5 * kMostRows; stack = trace().stacks[stack].caller) {
             const core::Frame& frame = trace().frames[trace().stacks[stack].frame];

@@ -80,17 +80,18 @@ private:
         return columns;
     }
 
+    std::vector<Column> operator_columns() const {
+        const auto segment = [this](size_t key) {
+            return op(key).segment ? shown(trace().segments[op(key).segment].name) : "";
+        };
+        const auto name = [this](size_t key) {
+            return op(key).name.empty() ? "(no name)" : shown(op(key).name);
+        };
+        return {{"Segment", 16, segment}, {"Operator", 0, name}};
+    }
+
     void set_columns() {
-        std::vector<Column> columns = node_columns();
-        if (lists_operators()) {
-            columns = {{"Segment", 16,
-                        [this](size_t key) {
-                            return op(key).segment ? shown(trace().segments[op(key).segment].name) : "";
-                        }},
-                       {"Operator", 0, [this](size_t key) {
-                            return op(key).name.empty() ? "(no name)" : shown(op(key).name);
-                        }}};
-        }
+        std::vector<Column> columns = lists_operators() ? operator_columns() : node_columns();
         const bool timed = lists_operators() || trace().timings.size() > 0;
         if (timed) {
             columns.insert(
