@@ -74,10 +74,19 @@ std::vector<Outcome> failed_outcomes(const Trace& trace) {
     return outcomes;
 }
 
+std::vector<std::string> problems_of(const Trace& trace) {
+    std::vector<std::string> problems;
+    for (const Gap& gap : trace.gaps) {
+        if (gap.hides_faults) problems.push_back(gap.message);
+    }
+    for (const Outcome& outcome : failed_outcomes(trace)) problems.push_back(outcome.message);
+    return problems;
+}
+
 bool passes(const Trace& trace, const std::vector<Finding>& findings, Severity limit) {
     return std::ranges::none_of(findings,
                                 [&](const Finding& finding) { return finding.severity >= limit; }) &&
-           std::ranges::none_of(trace.gaps, &Gap::hides_faults) && failed_outcomes(trace).empty();
+           problems_of(trace).empty();
 }
 
 }  // namespace graphlens::core

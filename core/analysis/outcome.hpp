@@ -17,6 +17,9 @@ struct Outcome {
 /// Crashes on the host, faults on the GPU and a failing exit status. Empty if the program ran well.
 std::vector<Outcome> failed_outcomes(const Trace& trace);
 
+/// What fails a check whatever the findings: gaps that hide faults, then failed outcomes.
+std::vector<std::string> problems_of(const Trace& trace);
+
 /// Whether the program ran well, the recording can be judged, and no finding is as grave as `limit`.
 bool passes(const Trace& trace, const std::vector<Finding>& findings, Severity limit);
 

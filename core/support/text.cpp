@@ -126,10 +126,6 @@ bool contains_any(std::string_view text, Words parts) {
         parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
 }
 
-bool starts_with_any(std::string_view text, Words prefixes) {
-    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
-}
-
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string demangle(const std::string& symbol) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -30,7 +31,11 @@ size_t character_count(std::string_view text);
 
 using Words = std::initializer_list<std::string_view>;
 bool contains_any(std::string_view text, Words parts);
-bool starts_with_any(std::string_view text, Words prefixes);
+
+/// Inline, for the recorder, which links none of this library.
+inline bool starts_with_any(std::string_view text, Words prefixes) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
 
 /// What follows a path's last slash.
 std::string_view base_name(std::string_view path);

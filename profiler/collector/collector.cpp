@@ -81,14 +81,15 @@ void Collector::begin_part(std::unique_ptr<format::TraceWriter> writer) {
                return format::CreateRecordingStarted(builder, started_, unix_now - (now - started_),
                                                      mode_ == Mode::light);
            }));
-    in_checkpoint_.clear();
-    for (const auto& source : sources_) {
-        append(source->number, source->live.checkpoint());
-        in_checkpoint_.insert(source->number);
-    }
+    defined_.clear();
+    for (const auto& source : sources_) define(source->number, source->live.checkpoint());
     if (processes_ > 0)
         append(0, own_record([&](auto& builder) { return format::CreateCheckpointEnded(builder, now); }));
     checkpoint_bytes_ = writer_ ? writer_->size() : 0;
+}
+
+void Collector::define(uint32_t process, std::string_view definitions) {
+    if (defined_.insert(process).second) append(process, definitions);
 }
 
 void Collector::end_part(int exit_status, bool stop_requested) {

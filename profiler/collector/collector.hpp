@@ -32,8 +32,8 @@ public:
     /// The bytes written since the checkpoint.
     uint64_t part_bytes() const { return writer_ ? writer_->size() - checkpoint_bytes_ : 0; }
 
-    /// Whether the open part has that process's definitions.
-    bool part_defines(uint32_t process) const { return in_checkpoint_.contains(process); }
+    /// Appends a process's definitions, unless the open part has them already.
+    void define(uint32_t process, std::string_view definitions);
 
     /// Takes what has been written so far.
     void collect();
@@ -49,8 +49,6 @@ public:
 
     /// What the user should hear of without opening the trace: what is missing from it, and why.
     const std::vector<std::string>& notices() const { return notices_; }
-
-    int64_t started() const { return started_; }
 
 private:
     struct Source;
@@ -69,7 +67,7 @@ private:
     int folder_lock_;
     std::unique_ptr<format::TraceWriter> writer_;
     uint64_t checkpoint_bytes_ = 0;
-    std::set<uint32_t> in_checkpoint_;
+    std::set<uint32_t> defined_;
     CodeCache code_;
     std::vector<std::unique_ptr<Source>> sources_;
     uint32_t processes_ = 0;

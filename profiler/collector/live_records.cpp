@@ -49,7 +49,7 @@ public:
         }
         // Only the model knows which words are pointers, so every buffer that they can mean stays.
         std::erase_if(with_addresses_, [&](Item item) { return !is_live(item); });
-        std::ranges::sort(with_addresses_);
+
         for (const Allocation& allocation : allocations_) {
             const auto user = std::ranges::lower_bound(with_addresses_, allocation.reached_from);
             if (allocation.end != kNever && (user == with_addresses_.end() || *user > allocation.end))
@@ -292,7 +292,7 @@ private:
     std::vector<Allocation> allocations_;
     std::array<Addresses, 3> addresses_;  ///< The driver's, blocks, and followed host memory.
     std::unordered_map<uint64_t, std::vector<Item>> samples_;
-    std::vector<Item> with_addresses_;
+    std::vector<Item> with_addresses_;      ///< Ascending.
     std::map<uint32_t, Capture> captures_;  ///< By stream.
     std::unordered_map<uint64_t, Item> graphs_;
     std::unordered_map<uint64_t, Node> nodes_;

@@ -61,11 +61,7 @@ std::string kept_finding(const core::Trace& trace, const core::Finding& finding,
 PartSummary summarize_part(const std::filesystem::path& part) {
     const core::Trace trace = core::load_trace(part);
     PartSummary summary{.launches = trace.launches.size()};
-    for (const core::Outcome& outcome : core::failed_outcomes(trace))
-        summary.failures.insert(outcome.message);
-    for (const core::Gap& gap : trace.gaps) {
-        if (gap.hides_faults) summary.failures.insert(gap.message);
-    }
+    for (const std::string& problem : core::problems_of(trace)) summary.failures.insert(problem);
     std::vector<core::Finding> findings = core::run_checks(trace);
     std::erase_if(findings, [&](const core::Finding& finding) {
         return std::ranges::count(trace.earlier_findings, finding.message, &core::Finding::message) > 0;

@@ -42,7 +42,7 @@ void Rotation::advance() {
     collector_.begin_part(std::move(next));
     std::error_code error;
     kept_parts_.push_back({finished, fs::file_size(finished, error)});
-    defined_.clear();
+
     carry(earlier_);
     pending_ = std::async(std::launch::async, summarize_part, finished);
 }
@@ -78,8 +78,7 @@ void Rotation::take_summary() {
 
 void Rotation::carry(const PartSummary& summary) {
     for (const auto& [number, process] : summary.processes) {
-        if (!collector_.part_defines(number) && defined_.insert(number).second)
-            collector_.append(number, process.definitions);
+        collector_.define(number, process.definitions);
         collector_.append(number, process.findings);
     }
     for (const std::string& failure : summary.failures) collector_.append_gap(failure, true);

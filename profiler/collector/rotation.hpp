@@ -41,7 +41,6 @@ private:
     std::deque<Part> kept_parts_;
     std::future<PartSummary> pending_;
     PartSummary earlier_;
-    std::set<uint32_t> defined_;  ///< Ended processes whose definitions the open part has been given.
 };
 
 }  // namespace graphlens::profiler

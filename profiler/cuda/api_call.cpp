@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "core/support/text.hpp"
 #include "profiler/cuda/captures.hpp"
 #include "profiler/cuda/driver.hpp"
 #include "profiler/cuda/nodes.hpp"
@@ -25,21 +26,17 @@ const HandlerTable& handler_table() {
     return table;
 }
 
-bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
-
 Role role_of(std::string_view name) {
-    const auto is = [&](std::initializer_list<std::string_view> prefixes) {
-        return starts_with_any(name, prefixes);
-    };
     if (name == "cuGraphLaunch") return Role::graph_launch;
     if (name == "cuGraphExecDestroy") return Role::graph_destruction;
-    if (is({"cuGraphInstantiate", "cuGraphExec", "cuGraphUpload", "cuGraphNodeSetEnabled"}))
+    if (starts_with_any(name,
+                        {"cuGraphInstantiate", "cuGraphExec", "cuGraphUpload", "cuGraphNodeSetEnabled"}))
         return Role::graph_set_up;
-    if (is({"cuLaunchKernel", "cuLaunchCooperativeKernel", "cuMemcpy", "cuMemset"})) return Role::eager_work;
-    return is({"cuCtxSynchronize", "cuStreamSynchronize", "cuEventSynchronize"}) ? Role::host_wait
-                                                                                 : Role::other;
+    if (starts_with_any(name, {"cuLaunchKernel", "cuLaunchCooperativeKernel", "cuMemcpy", "cuMemset"}))
+        return Role::eager_work;
+    return starts_with_any(name, {"cuCtxSynchronize", "cuStreamSynchronize", "cuEventSynchronize"})
+               ? Role::host_wait
+               : Role::other;
 }
 
 }  // namespace

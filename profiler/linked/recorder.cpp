@@ -57,11 +57,7 @@ Recording summarize(const core::Trace& trace, const core::Rules& rules) {
         recording.captures += capture.begin.order > trace.resumed.order ? 1 : 0;
     if (recording.captures == 0 && trace.launches.empty() && trace.work.empty())
         recording.problems.emplace_back("no CUDA work was recorded");
-    for (const core::Gap& gap : trace.gaps) {
-        if (gap.hides_faults) recording.problems.push_back(gap.message);
-    }
-    for (const core::Outcome& outcome : core::failed_outcomes(trace))
-        recording.problems.push_back(outcome.message);
+    for (const std::string& problem : core::problems_of(trace)) recording.problems.push_back(problem);
     const std::vector<uint64_t> recaptures = core::count_recaptures(trace);
     recording.recaptures = std::reduce(recaptures.begin(), recaptures.end());
     add_times(trace, recording);
