@@ -118,7 +118,7 @@ void write_html(const Subject& subject, std::ostream& out) {
 
     std::ostringstream summary;
     write_text_verdict(subject, summary, kStyle);
-    write_summary(subject.trace, analysis, subject.focus, summary, kStyle);
+    write_overview(subject.trace, {subject.focus, analysis}, "This summary", summary, kStyle);
     out << R"(<pre id="summary">)" << markup_text(summary.view()) << "</pre>\n";
     for (const core::Finding& finding : subject.findings()) {
         std::ostringstream text;

@@ -58,7 +58,8 @@ void write_json_diff(const DiffSubject& subject, std::ostream& out) {
               {"round", time_change(diff.round)}};
     json["share_in_graphs"] = {{"before", or_null(diff.share_in_graphs.before)},
                                {"after", or_null(diff.share_in_graphs.after)}};
-    json["segments"] = {{"before", diff.segments.first}, {"after", diff.segments.second}};
+    json["segments"] =
+        diff.segments ? Json{{"before", diff.segments->first}, {"after", diff.segments->second}} : Json();
     json["graphs"] = array_of(diff.graphs, [&](const core::GraphDiff& row) { return graph(subject, row); });
     write_json(json, out);
 }

@@ -142,14 +142,8 @@ void write_text_findings(const Subject& subject, std::ostream& out, const TextSt
 void write_text_report(const Subject& subject, std::ostream& out, const TextStyle& style) {
     const Trace& trace = subject.trace;
     write_text_findings(subject, out, style);
-    core::Focus focus = subject.focus;
-    core::Analysis analysis = core::analyze(trace, focus);
-    if (const auto processes = core::rank_processes(trace, analysis, focus); processes.size() > 1) {
-        write_processes(trace, processes, out, style);
-        focus.process = processes[0].process;
-        analysis = core::analyze(trace, focus);
-    }
-    write_summary(trace, analysis, focus, out, style);
+    const auto [focus, analysis] = write_overview(trace, {subject.focus, core::analyze(trace, subject.focus)},
+                                                  "The rest of this report", out, style);
     write_time_tables(trace, analysis, focus, out, style);
     // In a terminal, the tables have pushed the findings out of sight.
     const std::vector<Finding> findings = subject.findings();

@@ -151,7 +151,7 @@ Diff diff_traces(const Trace& before, const Trace& after) {
     Diff diff{.round = compare_alike(old_round.times, old_round.traced, new_round.times, new_round.traced),
               .share_in_graphs = {gpu_use(before, old_timing).share_in_graphs(),
                                   gpu_use(after, new_timing).share_in_graphs()},
-              .segments = {before.segments.size(), after.segments.size()}};
+              .segments = std::pair(before.segments.size(), after.segments.size())};
     for (const Match<GraphId>& match : match_graphs(before, after))
         diff.graphs.push_back(diff_graphs(before, old_timing, after, new_timing, match));
     note_moves(before, after, true, diff);

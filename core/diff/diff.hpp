@@ -45,7 +45,8 @@ struct Diff {
     std::vector<GraphDiff> graphs;
     TimeChange round;  ///< Of each side's slowest process.
     Match<std::optional<double>> share_in_graphs;
-    std::pair<size_t, size_t> segments;  ///< How many each side has.
+    std::optional<std::pair<size_t, size_t>>
+        segments;  ///< How many each side has, if whole sources are compared.
 
     bool changed() const;
 

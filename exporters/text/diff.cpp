@@ -147,9 +147,9 @@ private:
             add_time(table, name_of(*graph) + note(graph->time), graph->time);
         const auto& [before, after] = diff_.share_in_graphs;
         if (before && after) table.add({"work in graphs", percent(*before), percent(*after), "", ""});
-        if (diff_.segments.first != diff_.segments.second)
-            table.add({"segments", std::to_string(diff_.segments.first),
-                       std::to_string(diff_.segments.second), "", ""});
+        if (diff_.segments && diff_.segments->first != diff_.segments->second)
+            table.add({"segments", std::to_string(diff_.segments->first),
+                       std::to_string(diff_.segments->second), "", ""});
         if (!table.empty()) out_ << '\n';
         table.write(out_, style_);
         write_left_out(out_, style_, timed.size() - shown, "more graph");

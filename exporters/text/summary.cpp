@@ -101,8 +101,6 @@ std::string sampling_words(const core::Sampling& sampling) {
     return text + ". Shares are scaled to all launches";
 }
 
-}  // namespace
-
 void write_summary(const Trace& trace, const Analysis& analysis, const core::Focus& focus, std::ostream& out,
                    const TextStyle& style) {
     constexpr size_t kLabelWidth = 14;
@@ -128,8 +126,8 @@ void write_summary(const Trace& trace, const Analysis& analysis, const core::Foc
     line("sampling", sampling_words(analysis.timing.sampling));
 }
 
-void write_processes(const Trace& trace, const std::vector<core::ProcessTimes>& processes, std::ostream& out,
-                     const TextStyle& style) {
+void write_processes(const Trace& trace, const std::vector<core::ProcessTimes>& processes,
+                     std::string_view narrowed, std::ostream& out, const TextStyle& style) {
     TextTable table({{"process"},
                      {"name", TextTable::Cells::text},
 
@@ -152,7 +150,20 @@ void write_processes(const Trace& trace, const std::vector<core::ProcessTimes>& 
     table.write(out, style);
     if (shown < processes.size())
         write_hint(out, style, fmt::format("… and {} more: --all lists them", processes.size() - shown));
-    write_hint(out, style, "The rest of this report is of the slowest. --process N shows another.");
+    write_hint(out, style, fmt::format("{} is of the slowest. --process N shows another.", narrowed));
+}
+
+}  // namespace
+
+Overview write_overview(const Trace& trace, Overview all, std::string_view narrowed, std::ostream& out,
+                        const TextStyle& style) {
+    if (const auto processes = core::rank_processes(trace, all.analysis, all.focus); processes.size() > 1) {
+        write_processes(trace, processes, narrowed, out, style);
+        all.focus.process = processes[0].process;
+        all.analysis = core::analyze(trace, all.focus);
+    }
+    write_summary(trace, all.analysis, all.focus, out, style);
+    return all;
 }
 
 }  // namespace graphlens::exporters

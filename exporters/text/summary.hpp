@@ -7,11 +7,15 @@
 
 namespace graphlens::exporters {
 
-/// The few figures that matter most. Writes nothing if the GPU had no work.
-void write_summary(const core::Trace& trace, const core::Analysis& analysis, const core::Focus& focus,
-                   std::ostream& out, const TextStyle& style);
+/// An analysis, with what it is of.
+struct Overview {
+    core::Focus focus;
+    core::Analysis analysis;
+};
 
-void write_processes(const core::Trace& trace, const std::vector<core::ProcessTimes>& processes,
-                     std::ostream& out, const TextStyle& style);
+/// The few figures that matter most. Several processes are ranked first, and the figures are then of the
+/// slowest, as is whatever `narrowed` names for the reader. Returns what they are of.
+Overview write_overview(const core::Trace& trace, Overview all, std::string_view narrowed, std::ostream& out,
+                        const TextStyle& style);
 
 }  // namespace graphlens::exporters

@@ -13,7 +13,7 @@ import unittest
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from harness import AWKWARD_SHOWN, BIN, DETECTOR, DUMP, FREED, MODEL, ROOT, WHOLE, Case, recording
+from harness import AWKWARD_SHOWN, BIN, DETECTOR, DUMP, FREED, MODEL, ROOT, SPLIT, WHOLE, Case, recording
 from junitparser import JUnitXml
 from sarif_pydantic import Sarif
 
@@ -107,6 +107,10 @@ class Html(Case):
         command = [*browser, *offline, f"--user-data-dir={self.folder}/profile", "--dump-dom", page.as_uri()]
         dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
         return json.loads(html.unescape(re.search("<title>(.*?)</title>", dom, re.DOTALL)[1]))
+
+    def test_the_summary_of_several_processes_is_that_of_the_report(self):
+        share = re.search(r"\d+ take [\d.]+% of a round", self.text("report", WHOLE, SPLIT))[0]
+        self.assertIn(share, self.export("html", WHOLE, SPLIT).read_text())
 
     def test_the_table_sorts_and_the_picture_zooms(self):
         seen = self.read(DETECTOR)

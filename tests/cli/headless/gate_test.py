@@ -113,6 +113,7 @@ class Diff(Case):
 
     def test_two_graphs_of_one_trace(self):
         diff = self.json("diff", recording("update_failed/decode_loop.cu"), "--graphs", "1,2")
+        self.assertIsNone(diff["segments"])
         change = diff["graphs"][0]["nodes"][0]["changes"][0]
         self.assertEqual(change["kind"], "argument")
         self.assertRegex(change["message"], r"argument 3: \d+, not \d+")
