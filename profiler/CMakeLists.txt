@@ -19,6 +19,10 @@ get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
 graphlens_sources(recorder_sources cuda cupti light python recorder stacks)
 list(FILTER recorder_sources EXCLUDE REGEX "/preload.cpp$")
 add_library(graphlens_recorder MODULE ${recorder_sources})
+# Its hooks run with cold caches, so calls from one file to another are a good part of their cost.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT optimizes_across_files LANGUAGES CXX)
+set_target_properties(graphlens_recorder PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${optimizes_across_files})
 target_include_directories(graphlens_recorder SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_INCLUDE_DIR})
 target_link_libraries(graphlens_recorder PRIVATE graphlens::spool graphlens::records ${CMAKE_DL_LIBS})
 target_link_options(graphlens_recorder PRIVATE -static-libstdc++ -static-libgcc

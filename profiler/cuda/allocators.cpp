@@ -46,6 +46,12 @@ bool acts_at_once(ApiCall& call, CUstream stream, CUgraphNodeType kind) {
     return call.succeeded() && call.new_nodes.empty();
 }
 
+/// The handles of its streams and kernels may come back as others. Null stands for any context.
+void forget_context(CUcontext context) {
+    stop_polling_context(context);
+    forget_kernels();
+}
+
 void add_allocation_handlers(HandlerTable& table) {
     const auto on_device = [](MemoryKind kind) {
         return [kind](ApiCall& call, const auto& made) { allocated(call, kind, *made.dptr, made.bytesize); };
@@ -107,11 +113,19 @@ void add_memory_handlers(HandlerTable& table) {
     const auto losing_context = [](ApiCall& /*call*/, const auto& doomed) {
         CUcontext context = nullptr;
         if constexpr (requires { doomed.ctx; }) context = doomed.ctx;
-        stop_polling_context(context);
-        forget_kernels();
+        forget_context(context);
     };
     table.before(losing_context, API(cuCtxDestroy_v2), API(cuDevicePrimaryCtxReset_v2),
                  API(cuDevicePrimaryCtxReset));
+    // The last release destroys the context.
+    table.after_success(
+        [](ApiCall& /*call*/, const auto& released) {
+            unsigned flags = 0;
+            int active = 1;
+            driver.cuDevicePrimaryCtxGetState(released.dev, &flags, &active);
+            if (active == 0) forget_context(nullptr);
+        },
+        API(cuDevicePrimaryCtxRelease_v2), API(cuDevicePrimaryCtxRelease));
 }
 
 }  // namespace graphlens::profiler

@@ -8,7 +8,6 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "profiler/cuda/operation.hpp"
@@ -94,7 +93,8 @@ public:
     // What the driver reports while it runs, and what handlers note for the end of the call.
     std::vector<NewNode> new_nodes;
     std::vector<format::NodeClone> clones;
-    std::unordered_set<uint64_t> destroyed_nodes;  ///< Since the first of the clones.
+    /// How many clones there were when each node was last destroyed. A later one may have the same handle.
+    std::unordered_map<uint64_t, size_t> destroyed_after;
     std::string driver_message;
     uint32_t stream = 0;
     std::optional<Operation> failed_operation;

@@ -12,6 +12,7 @@ namespace graphlens::profiler {
     X(cuCtxGetDevice)                 \
     X(cuCtxSynchronize)               \
     X(cuDeviceGetName)                \
+    X(cuDevicePrimaryCtxGetState)     \
     X(cuFuncGetName)                  \
     X(cuFuncGetParamInfo)             \
     X(cuGetErrorName)                 \

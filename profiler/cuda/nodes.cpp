@@ -143,7 +143,7 @@ void on_node_destroyed(CUgraphNode node) {
     ApiCall* call = ApiCall::current();
     if (call != nullptr && !call->new_nodes.empty() && call->new_nodes.back().node == node)
         call->new_nodes.pop_back();
-    if (call != nullptr && !call->clones.empty()) call->destroyed_nodes.insert(word_of(node));
+    if (call != nullptr && !call->clones.empty()) call->destroyed_after[word_of(node)] = call->clones.size();
     const std::scoped_lock lock(nodes().mutex);
     nodes().known.erase(node);
 }
@@ -160,13 +160,16 @@ void record_captured_nodes(ApiCall& call, std::span<const Operation> operations)
 void record_clones(ApiCall& call) {
     if (call.clones.empty()) return;
     // Instantiation gives the clones of a body's nodes new ids.
-    for (format::NodeClone& clone : call.clones) {
-        if (call.succeeded() && !call.destroyed_nodes.contains(clone.node()))
+    for (size_t i = 0; i < call.clones.size() && call.succeeded(); ++i) {
+        format::NodeClone& clone = call.clones[i];
+        const auto destroyed = call.destroyed_after.find(clone.node());
+        if (destroyed == call.destroyed_after.end() || destroyed->second <= i)
             clone = {clone.node(), clone.original(),
                      timing_id_of(reinterpret_cast<CUgraphNode>(clone.node()))};
     }
     call.emit([&](auto& builder) { return format::CreateNodesClonedDirect(builder, &call.clones); });
     call.clones.clear();
+    call.destroyed_after.clear();
 }
 
 HostCopies record_graph(ApiCall& call, CUgraph graph) {

@@ -19,6 +19,7 @@ struct Slot {
 
 struct Kernel {
     uint32_t id = 0;
+    size_t argument_bytes = 0;
     std::vector<Slot> parameters;
 };
 
@@ -59,6 +60,8 @@ std::shared_ptr<const Kernel> find_kernel(ApiCall& call, CUfunction function) {
     auto kernel = std::make_shared<Kernel>();
     const char* symbol = valid_handle ? query_kernel(function, kernel->parameters) : nullptr;
     if (symbol == nullptr) return kernel;
+    for (const Slot& slot : kernel->parameters)
+        kernel->argument_bytes = std::max(kernel->argument_bytes, slot.offset + slot.size);
     lock.lock();
     kernel->id = ++kernels().defined;
     call.emit([&](format::Builder& builder) {
@@ -110,8 +113,8 @@ Operation describe_kernel(ApiCall& call, CUfunction function, format::Extent gri
         operation.arguments = packed_arguments(extra);
         return operation;
     }
+    operation.arguments.resize(kernel->argument_bytes);
     for (const Slot& slot : kernel->parameters) {
-        operation.arguments.resize(std::max(operation.arguments.size(), slot.offset + slot.size));
         if (const void* value = *parameters++)
             std::memcpy(operation.arguments.data() + slot.offset, value, slot.size);
     }

@@ -56,7 +56,7 @@ void add_wait_handlers(HandlerTable& table) {
     table.after(on_stream(SyncKind::record_event), API(cuEventRecord), API(cuEventRecordWithFlags));
     table.after(on_stream(SyncKind::stream_waits_for_event), API(cuStreamWaitEvent));
     table.after(on_stream(SyncKind::stream_waits_for_value), API(cuStreamWaitValue32_v2),
-                API(cuStreamWaitValue64_v2), API(cuStreamBatchMemOp_v2));
+                API(cuStreamWaitValue64_v2), API(cuStreamBatchMemOp_v2), API(cuWaitExternalSemaphoresAsync));
     // Neither can a host function's waits be seen.
     table.after(on_stream(SyncKind::stream_waits_for_value), API(cuLaunchHostFunc), API(cuStreamAddCallback));
     table.after(on_stream(SyncKind::host_waits_for_stream), API(cuStreamSynchronize), API(cuStreamQuery));
@@ -65,8 +65,9 @@ void add_wait_handlers(HandlerTable& table) {
             emit_sync(call, SyncKind::host_waits_for_event, 0, wait.hEvent);
         },
         API(cuEventSynchronize), API(cuEventQuery));
-    for (const char* symbol :
-         {"cuCtxSynchronize", "cuCtxSynchronize_v2", "cuCtxWaitEvent", "cuCtxRecordEvent"}) {
+    // An event of a whole context orders less than this, so a race can be missed but not invented.
+    for (const char* symbol : {"cuCtxSynchronize", "cuCtxSynchronize_v2", "cuCtxWaitEvent",
+                               "cuCtxRecordEvent", "cuGreenCtxWaitEvent", "cuGreenCtxRecordEvent"}) {
         table[symbol].after = [](ApiCall& call, const void* /*parameters*/) {
             if (call.succeeded()) emit_sync(call, SyncKind::host_waits_for_all);
         };

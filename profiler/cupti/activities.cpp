@@ -35,6 +35,16 @@ bool is_overwritten(uint32_t correlation) {
 }
 
 struct TimingColumns {
+    /// The trace's id of a call whose timings are good. Those of one launch come in a row.
+    std::optional<uint32_t> call_of(uint32_t id) {
+        if (std::exchange(latest_id, id) != id)
+            latest_call = is_overwritten(id) ? std::nullopt : correlation_of.load()(id);
+        return latest_call;
+    }
+
+    std::optional<uint32_t> latest_id;
+    std::optional<uint32_t> latest_call;
+
     std::vector<uint32_t> correlation;
     std::vector<uint64_t> timing_id;
     std::vector<int64_t> start;
@@ -44,10 +54,8 @@ struct TimingColumns {
     template <class Activity>
     void add(const CUpti_Activity* record) {
         const auto& activity = *reinterpret_cast<const Activity*>(record);
-        const std::optional<uint32_t> call = correlation_of.load()(activity.correlationId);
-        if (!call || activity.start == 0 || activity.end < activity.start ||
-            is_overwritten(activity.correlationId))
-            return;
+        const std::optional<uint32_t> call = call_of(activity.correlationId);
+        if (!call || activity.start == 0 || activity.end < activity.start) return;
         uint64_t id = format::kWholeLaunch;
         if constexpr (requires { activity.graphNodeId; }) id = activity.graphNodeId;
         correlation.push_back(*call);

@@ -90,6 +90,10 @@ bool Spool::write(std::string_view bytes, const std::string& folder) {
         written.store(position, std::memory_order_release);
         pauses = 0;
     }
+    // Or else the next writer's lock would wait for these lines to come from memory.
+    for (size_t ahead = 64; ahead <= 384; ahead += 64)
+        __builtin_prefetch(&ring[(position + ahead) % kRingBytes], 1);
+
     return true;
 }
 

@@ -1,6 +1,7 @@
 // However a program ends, it behaves as it does alone, and its trace holds what it did until then.
 #include <gmock/gmock.h>
 
+#include "core/model/graph_queries.hpp"
 #include "tests/profiler/recorded.hpp"
 
 namespace graphlens::testing {
@@ -73,6 +74,18 @@ TEST(Safety, LightModeTimesEveryKindOfGraphButOneThatKernelsLaunch) {
     EXPECT_THAT(Recorded(window, test_program({"all_kinds", "l"})).result.err, HasSubstr("were not timed"));
 }
 
+TEST(Safety, KernelsOfAReleasedContextAreForgotten) {
+    SKIP_WITHOUT_GPU();
+    for (const Strings& mode : {Strings{}, Strings{"--light"}}) {
+        const Recorded recorded(mode, test_program({"released_contexts"}));
+        EXPECT_EQ(recorded.result.status, 0) << recorded.result.err;
+        Strings kernels;
+        for (const core::Work& work : recorded.trace.work)
+            kernels.push_back(core::describe(recorded.trace, recorded.trace.operations[work.operation]));
+        EXPECT_THAT(kernels, ElementsAre("wide", "bare", "wide", "bare"));
+    }
+}
+
 TEST(Safety, AFullDiskLeavesTheProgramAlone) {
     SKIP_WITHOUT_GPU();
     const CommandResult result =
@@ -89,6 +102,24 @@ TEST(Safety, AProgramThatAsksForCuptiIsToldOfLightMode) {
     const Recorded light({"--light"}, test_program({"ending", "subscribe"}));
     EXPECT_THAT(light.result.out, HasSubstr("subscribed"));
     EXPECT_THAT(fault_ids(light.trace), ElementsAre("freed-address"));
+}
+
+TEST(Safety, LightModeWorksInsideAndAroundNsightSystems) {
+    SKIP_WITHOUT_GPU();
+    if (run_command({"sh", "-c", "command -v nsys"}).status != 0) GTEST_SKIP() << "nsys is not on the PATH";
+    const TemporaryFolder folder;
+    const auto profiled = [&](const std::string& name, Strings command) {
+        command.insert(command.begin(), {"nsys", "profile", "--trace=cuda", "-o", folder / name});
+        return command;
+    };
+    const std::string program = test_program({"ending"})[0];
+    EXPECT_THAT(fault_ids(Recorded({"--light"}, profiled("inside", {program, "return"})).trace),
+                ElementsAre("freed-address"));
+    const std::string graphlens = install_prefix() / "bin/graphlens";
+    EXPECT_THAT(run_command(profiled("around", {graphlens, "check", "--light", "--", program, "return"})).out,
+                HasSubstr("error[freed-address]"));
+    EXPECT_THAT(gap_messages(Recorded({}, profiled("rival", {program, "return"})).trace),
+                ElementsAre(HasSubstr("--light")));
 }
 
 TEST(Safety, ALinkedRecorderWorksInsideAnOuterRecording) {
