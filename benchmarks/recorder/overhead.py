@@ -1,7 +1,7 @@
 """Measures what watching costs: graphlens in each of its modes, beside Nsight Systems and torch.profiler.
 
-Each tool has a process of its own. They take turns on the GPU, one workload at a time. A second
-process with no tool shows the noise.
+Each tool has a process of its own. They take turns on the GPU, one workload at a time. Those
+marked "again" show how much two processes differ by themselves.
 """
 
 import argparse
@@ -17,14 +17,12 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-REPLAYS = [
-    f"{graph}, {style}"
-    for style in ("waiting", "back to back")
-    for graph in ("tiny chain", "mid chain", "ResNet-50", "BERT-base", "MiniLM")
-]
-LOOPS = [*REPLAYS, "eager ResNet-50"]
+GRAPHS = ["tiny chain", "mid chain", "ResNet-50", "BERT-base", "MiniLM"]
 PEERS = ["nsys node", "torch.profiler"]
-TOOLS = ["none", "none again", "light", "default", "every-node", "nsys graph", *PEERS]
+TOOLS = ["none", "none again", "light", "default", "every-node", "every-node again", "nsys graph", *PEERS]
+
+NodeTimes = list[list[dict[str, int]]]
+"""For each graph that was launched, the statistics of each node."""
 
 
 class Worker:
@@ -42,7 +40,7 @@ class Worker:
             settings = ["--trace=cuda", f"--cuda-graph-trace={tool.split()[1]}", "--sample=none"]
             command = [options.nsys, "profile", *settings, "--cpuctxsw=none", "-o", folder / "out", *command]
         elif not tool.startswith("none"):
-            mode = [] if tool == "default" else [f"--{tool}"]
+            mode = [] if tool == "default" else [f"--{tool.split()[0]}"]
             command = [options.graphlens, "record", *mode, "-o", self.trace, "--", *command]
         # Past its usual limit, torch.profiler would stop recording.
         (folder / "kineto.conf").write_text("ACTIVITIES_MAX_GPU_BUFFER_SIZE_MB=8000\n")
@@ -96,25 +94,35 @@ def print_share_of_peer(results: dict[str, dict[str, float]], tool: str) -> None
     print(f"{tool}: {mean:.2f} of the better peer's overhead (geometric mean), {max(shares):.2f} at worst")
 
 
-def node_times(graphlens: str, trace: Path) -> list[dict[str, int]]:
+def node_times(graphlens: str, trace: Path) -> NodeTimes:
     command: list[str | Path] = [graphlens, "report", trace, "--format", "json"]
     graphs = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["graphs"]
-    return [node["time"] for graph in graphs if graph["launches"] for node in graph["node_list"]]
+    return [[node["time"] for node in graph["node_list"]] for graph in graphs if graph["launches"]]
 
 
-def print_agreement(graphlens: str, sampled: Path, whole: Path) -> None:
-    every = node_times(graphlens, whole)
-    pairs = zip(node_times(graphlens, sampled), every, strict=True)
-    errors = sorted(abs(some["median_ns"] / full["median_ns"] - 1) for some, full in pairs)
+def print_agreement(tool: str, graphs: NodeTimes, reference: NodeTimes) -> None:
+    ours, theirs = ([[node["median_ns"] for node in graph] for graph in side] for side in (graphs, reference))
+    pairs = list(zip(ours, theirs, strict=True))
+    errors = sorted(abs(a / b - 1) for pair in pairs for a, b in zip(*pair, strict=True))
     close = sum(error <= 0.05 for error in errors)
-    print(f"node medians, default against every-node: {close} of {len(errors)} within 5%,", end=" ")
-    print(f"median difference {statistics.median(errors):.1%}, largest {errors[-1]:.1%}")
-    timings = sum(time["count"] for time in every)
+    print(
+        f"node medians, {tool} against every-node: {close} of {len(errors)} within 5%,",
+        f"median difference {statistics.median(errors):.1%}, largest {errors[-1]:.1%};",
+        f"their sum for a graph differs by at most {max(abs(sum(a) / sum(b) - 1) for a, b in pairs):.1%}",
+    )
+
+
+def print_traces(graphlens: str, workers: dict[str, Worker]) -> None:
+    whole = workers["every-node"].trace
+    reference = node_times(graphlens, whole)
+    for tool in ("default", "every-node again"):
+        if tool in workers:
+            print_agreement(tool, node_times(graphlens, workers[tool].trace), reference)
+    timings = sum(node["count"] for graph in reference for node in graph)
     print(
         f"every-node trace: {whole.stat().st_size / timings:.1f} bytes for each of {timings:,} node timings,",
-        end=" ",
+        "all other records included",
     )
-    print("all other records included")
 
 
 def main() -> None:
@@ -133,12 +141,19 @@ def main() -> None:
         print("|", " | ".join(["workload", "µs with no tool", *options.tools]), "|")
         print("|---" * (len(workers) + 1) + "|")
         results = {}
-        for name in LOOPS:
-            results[name] = measure(workers, name, options.rounds)
-            print_row(name, results[name])
+
+        def run(rounds: int, *names: str) -> None:
+            for name in names:
+                results[name] = measure(workers, name, rounds)
+                print_row(name, results[name])
+
+        run(options.rounds, *(f"{graph}, waiting" for graph in GRAPHS))
+        # The host's speed wanders, so these rounds are short and many.
+        run(5 * options.rounds, "eager ResNet-50")
         memory = measure(workers, "memory", 1)
-        results["start-up"] = measure(workers, "start-up", 1)
-        print_row("start-up", results["start-up"])
+        run(1, "start-up")
+        # Last, as Nsight Systems' node mode can crash in them.
+        run(options.rounds, *(f"{graph}, back to back" for graph in GRAPHS))
         extra = [f"{tool} {(kib - memory['none']) / 1024:+.0f} MiB" for tool, kib in memory.items()]
         print("\npeak host memory before start-up:", ", ".join(extra[1:]))
         if {*PEERS, "default", "every-node"} <= workers.keys():
@@ -148,8 +163,8 @@ def main() -> None:
             worker.requests.close()
         for worker in workers.values():
             worker.process.wait()
-        if {"default", "every-node"} <= workers.keys():
-            print_agreement(options.graphlens, workers["default"].trace, workers["every-node"].trace)
+        if "every-node" in workers:
+            print_traces(options.graphlens, workers)
 
 
 if __name__ == "__main__":

@@ -71,9 +71,9 @@ def start_up(graphs: int, nodes: int) -> Workload:
     inputs = [torch.randn(8 * (size + 1), 256, dtype=torch.half) for size in range(graphs)]
     for x in inputs:
         forward(x, 1)
-    kept = []
 
     def run() -> float:
+        kept = []
         pool = torch.cuda.graph_pool_handle()
         began = time.perf_counter()
         for x in inputs:
@@ -96,7 +96,7 @@ def build(launches: int) -> dict[str, Workload]:
             "MiniLM": encoder(6, 384, 32),
         }
         workloads = {"start-up": start_up(50, 2000)}
-    workloads["eager ResNet-50"] = repeated(work["ResNet-50"], max(launches // 3, 1), wait=True)
+    workloads["eager ResNet-50"] = repeated(work["ResNet-50"], max(launches // 10, 1), wait=True)
     for name, step in work.items():
         graph = captured(step)
         workloads[f"{name}, waiting"] = repeated(graph.replay, launches, wait=True)
