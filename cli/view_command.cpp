@@ -38,10 +38,7 @@ void add_view_command(CLI::App& app) {
             words.push_back(fmt::format("{}={}", name, value));
             if (name != "source" && name != "baseline") continue;
             open_file(value);
-            std::error_code ignored;
-            if (values->contains("screenshot") &&
-                std::filesystem::equivalent(value, values->at("screenshot"), ignored))
-                throw InputError("{} is the source, and would be overwritten", printable(value));
+            if (values->contains("screenshot")) refuse_overwriting(value, values->at("screenshot"));
         }
         if (!std::filesystem::exists(words[0]))
             throw MachineError("{} is missing: building the viewer needs Qt 6 and GRAPHLENS_VIEWER=ON",

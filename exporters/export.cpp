@@ -13,16 +13,7 @@ namespace graphlens::exporters {
 
 std::vector<core::Finding> Subject::findings() const {
     std::vector<core::Finding> shown = judgement.findings;
-    std::erase_if(shown, [&](const core::Finding& finding) {
-        core::Time first = core::Focus::kEnd;
-        core::Time last = 0;
-        for (const core::Evidence& evidence : finding.evidence) {
-            if (!evidence.call) continue;
-            first = std::min(first, evidence.call.start);
-            last = std::max({last, evidence.call.start, evidence.call.end});
-        }
-        return first <= last && !focus.overlaps(first, last);
-    });
+    std::erase_if(shown, [&](const core::Finding& finding) { return !focus.has(finding); });
     return shown;
 }
 
@@ -55,11 +46,16 @@ std::vector<std::string> csv_tables() {
 
 void export_file(const Subject& subject, const ExportFormat& format, const std::filesystem::path& path) {
     OutputFile file(path);
+    Subject watched = subject;
+    watched.progress = [&](double done) {
+        file.write_behind();
+        return !subject.progress || subject.progress(done);
+    };
     // SQLite writes to a file by name. Only a pipe or a device needs it copied.
     if (format.write == write_sqlite && !file.temporary().empty()) {
-        write_sqlite_file(subject, file.temporary());
+        write_sqlite_file(watched, file.temporary());
     } else {
-        format.write(subject, file.stream());
+        format.write(watched, file.stream());
     }
     tell(subject.progress, 1);
     file.commit();

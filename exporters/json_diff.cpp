@@ -6,8 +6,6 @@
 namespace graphlens::exporters {
 namespace {
 
-using Verdict = core::TimeChange::Verdict;
-
 Json time_change(const core::TimeChange& time) {
     return {{"before", times_json(time.before)},
             {"after", times_json(time.after)},
@@ -33,8 +31,7 @@ Json graph(const DiffSubject& subject, const core::GraphDiff& diff) {
               {"nodes", Json::array()}};
     for (size_t i = 0; i < diff.nodes.size(); ++i) {
         const core::NodeDiff& row = diff.nodes[i];
-        const Verdict verdict = diff.node_times[i].verdict;
-        if (row.changes.empty() && verdict != Verdict::faster && verdict != Verdict::slower) continue;
+        if (row.changes.empty() && !diff.node_times[i].is_real()) continue;
         json["nodes"].push_back({{"before", node(subject.before, row.nodes.before)},
                                  {"after", node(subject.after, row.nodes.after)},
                                  {"changes", array_of(row.changes,

@@ -56,12 +56,12 @@ public:
         add_processes(json);
         json["host_costs"] = host_costs(analysis_.costs.all);
         const std::vector<core::ProcessId> owners = core::segment_processes(trace_);
-        json["segments"] = array_of(segments_in_focus(trace_, subject_.focus),
+        json["segments"] = array_of(core::segments_in_focus(trace_, subject_.focus),
                                     [&](core::SegmentId id) { return segment(id, owners[id.index]); });
         json["boundaries"] =
             array_of(analysis_.boundaries, [&](const core::Boundary& row) { return boundary(row); });
         json["graphs"] =
-            array_of(graphs_in_focus(trace_, subject_.focus), [&](GraphId id) { return graph(id); });
+            array_of(core::graphs_in_focus(trace_, subject_.focus), [&](GraphId id) { return graph(id); });
         json["bodies"] = array_of(timing_.bodies, [&](const core::BodyTimes& row) {
             return Json{{"graph", number_of(row.body)},
                         {"body", body_name(trace_, row.body)},

@@ -18,7 +18,7 @@ struct Subject {
     std::string title;  ///< The names of the source's files.
     Progress progress;
 
-    /// The findings with evidence in focus, or on both sides of it.
+    /// Those in focus.
     std::vector<core::Finding> findings() const;
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/analysis/outcome.hpp"
 #include "core/analysis/processes.hpp"
+#include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
 #include "core/support/text.hpp"
 #include "exporters/text/evidence.hpp"
@@ -45,7 +46,7 @@ std::string coverage(const Trace& trace) {
     if (on_gpu != trace.processes.end()) text += " on " + on_gpu->gpu;
     return fmt::format("Recorded {} for {}: {}, {}, {}.", text, duration_text(trace.duration),
                        count_of(trace.captures.size(), "capture"),
-                       count_of(outermost_graphs(trace).size(), "graph"),
+                       count_of(core::outermost_graphs(trace).size(), "graph"),
                        count_of(trace.launches.size(), "launch"));
 }
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <ctime>
 
-#include "core/analysis/processes.hpp"
+#include "core/checks/support/phrases.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/support/text.hpp"
 
@@ -58,6 +58,13 @@ std::string launch_sizes(const core::Operation& operation) {
     return fmt::format("<<<{}, {}>>>", dimensions(operation.grid), dimensions(operation.block));
 }
 
+std::string argument_label(const core::Trace& trace, const core::Operation& operation,
+                           const core::Parameter& slot) {
+    if (!slot.name.empty()) return slot.name;
+    const std::string name = core::checks::argument_name(trace, operation, slot.offset);
+    return name.substr(0, name.find(", "));
+}
+
 std::string_view segment_kind_name(core::Segment::Kind kind) {
     return kind == core::Segment::Kind::graph ? "graph" : "eager";
 }
@@ -74,42 +81,6 @@ std::string graph_summary(const core::Trace& trace, core::GraphId graph) {
 std::string duration_text(core::Time time) { return format_duration(static_cast<double>(time)); }
 
 std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
-
-std::vector<core::GraphId> outermost_graphs(const core::Trace& trace) {
-    std::vector<core::GraphId> graphs;
-    for (const core::GraphId graph : trace.graphs.ids()) {
-        if (!trace.graphs[graph].owner) graphs.push_back(graph);
-    }
-    return graphs;
-}
-
-std::vector<core::GraphId> graphs_in_focus(const core::Trace& trace, const core::Focus& focus) {
-    std::vector<bool> launched(trace.graphs.size());
-    for (const core::Launch& launch : trace.launches) {
-        if (focus.has_work(trace, launch)) launched[launch.graph.index] = true;
-    }
-    std::vector<core::GraphId> graphs = outermost_graphs(trace);
-    std::erase_if(graphs, [&](core::GraphId id) {
-        return !launched[id.index] && !focus.has(trace, trace.graphs[id].origin);
-    });
-    return graphs;
-}
-
-std::vector<core::SegmentId> segments_in_focus(const core::Trace& trace, const core::Focus& focus) {
-    std::vector<bool> shown(trace.segments.size(), !focus.narrows_time());
-    const auto show = [&](const auto& work) {
-        if (work.segment && focus.has_work(trace, work)) shown[work.segment.index] = true;
-    };
-    std::ranges::for_each(trace.launches, show);
-    std::ranges::for_each(trace.work, show);
-    const std::vector<core::ProcessId> owners = core::segment_processes(trace);
-    std::vector<core::SegmentId> segments;
-    for (const core::SegmentId id : trace.segments.ids()) {
-        const core::ProcessId owner = owners[id.index];
-        if (shown[id.index] && (!focus.process || !owner || owner == focus.process)) segments.push_back(id);
-    }
-    return segments;
-}
 
 std::string process_name(const core::Trace& trace, core::ProcessId process) {
     const core::Process& own = trace.processes[process];
@@ -149,24 +120,6 @@ std::string_view memory_kind_name(core::MemoryKind kind) {
         case stack_frame: return "stack-frame";
     }
     return "unknown";
-}
-
-std::vector<std::string> wrap(std::string_view text, size_t first_width, size_t width) {
-    std::vector<std::string> lines(1);
-    size_t used = 0;
-    while (!text.empty()) {
-        // A word carries the space before it.
-        std::string_view word = text.substr(0, text.find(' ', 1));
-        text.remove_prefix(word.size());
-        if (used != 0 && used + character_count(word) > (lines.size() == 1 ? first_width : width)) {
-            lines.emplace_back();
-            word.remove_prefix(1);
-            used = 0;
-        }
-        lines.back() += word;
-        used += character_count(word);
-    }
-    return lines;
 }
 
 }  // namespace graphlens::exporters

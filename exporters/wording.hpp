@@ -4,7 +4,6 @@
 #include <string_view>
 #include <vector>
 
-#include "core/analysis/focus.hpp"
 #include "core/checks/finding.hpp"
 
 /// How every format words the parts of a trace. The results may hold any of the user's bytes.
@@ -25,6 +24,10 @@ std::string node_path(const core::Trace& trace, core::NodeId node);
 /// "<<<(8,12), 384>>>", or nothing if the launch sizes are not known.
 std::string launch_sizes(const core::Operation& operation);
 
+/// A slot's name in the source, else "argument 2".
+std::string argument_label(const core::Trace& trace, const core::Operation& operation,
+                           const core::Parameter& slot);
+
 /// "graph" or "eager".
 std::string_view segment_kind_name(core::Segment::Kind kind);
 
@@ -37,15 +40,6 @@ std::string duration_text(core::Time time);
 /// "12.5%".
 std::string percent(double share);
 
-/// The graphs that are not bodies of a node.
-std::vector<core::GraphId> outermost_graphs(const core::Trace& trace);
-
-/// Those of them that belong to the process in focus and, in a stretch of time, were made or launched in it.
-std::vector<core::GraphId> graphs_in_focus(const core::Trace& trace, const core::Focus& focus);
-
-/// Likewise.
-std::vector<core::SegmentId> segments_in_focus(const core::Trace& trace, const core::Focus& focus);
-
 /// The first of these that tells it from the others: "rank 3", "node7.glens", "node7.glens: python 4711".
 std::string process_name(const core::Trace& trace, core::ProcessId process);
 
@@ -54,8 +48,5 @@ std::string body_name(const core::Trace& trace, core::GraphId body);
 
 /// "device", "torch-block".
 std::string_view memory_kind_name(core::MemoryKind kind);
-
-/// Valid UTF-8 broken at spaces, into a first line and further lines of these widths. Long words stay whole.
-std::vector<std::string> wrap(std::string_view text, size_t first_width, size_t width);
 
 }  // namespace graphlens::exporters

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <map>
 
+#include "cli/exit_status.hpp"
 #include "core/support/error.hpp"
 #include "core/support/text.hpp"
 #include "viewer/widgets/theme.hpp"
@@ -13,9 +14,6 @@
 
 namespace graphlens::viewer {
 namespace {
-
-constexpr int kBadInput = 2;
-constexpr int kMachineCannot = 3;
 
 /// `graphlens view` has checked them, and passes each as NAME=VALUE.
 using Options = std::map<std::string, std::string, std::less<>>;
@@ -37,7 +35,7 @@ void report_no_display(QtMsgType type, const QMessageLogContext&, const QString&
     if (type != QtFatalMsg) return;
     std::cerr << "graphlens: there is no display to open a window on" << printable(cause.toStdString())
               << ". Use --screenshot OUT.png, or copy the file to a desktop\n";
-    std::_Exit(kMachineCannot);
+    std::_Exit(cli::kMachineCannot);
 }
 
 void wait_until_idle(Session& session) {
@@ -104,7 +102,7 @@ int main(int count, char** arguments) {
         return viewer::run(count, arguments);
     } catch (const std::exception& error) {
         std::cerr << "graphlens: " << error.what() << '\n';
-        return dynamic_cast<const graphlens::InputError*>(&error) != nullptr ? viewer::kBadInput
-                                                                             : viewer::kMachineCannot;
+        return dynamic_cast<const graphlens::InputError*>(&error) != nullptr ? graphlens::cli::kBadInput
+                                                                             : graphlens::cli::kMachineCannot;
     }
 }

@@ -9,6 +9,7 @@
 #include "cli/analysis/stop_request.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/source.hpp"
+#include "core/model/graph_queries.hpp"
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
 #include "core/support/gpu.hpp"
@@ -24,12 +25,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void refuse_overwriting(const Request& request) {
-    std::error_code ignored;
+void protect_inputs(const Request& request) {
     for (const auto* inputs : {&request.sources, &request.suppressions}) {
         for (const fs::path& input : *inputs) {
-            if (fs::equivalent(input, request.output, ignored))
-                throw InputError("{} is a source, and would be overwritten", request.output);
+            refuse_overwriting(input, request.output);
+            refuse_overwriting(input, request.recording.output);
         }
     }
 }
@@ -72,7 +72,7 @@ core::Focus focus_of(const Request& request, const core::Trace& trace) {
 }
 
 core::GraphId graph_numbered(const core::Trace& trace, uint32_t number) {
-    const std::vector<core::GraphId> graphs = exporters::outermost_graphs(trace);
+    const std::vector<core::GraphId> graphs = core::outermost_graphs(trace);
     const auto graph =
         std::ranges::find(graphs, number, [&](core::GraphId id) { return trace.graphs[id].number; });
     if (graph == graphs.end())
@@ -121,7 +121,7 @@ int run_check(const Request& request) {
     if (!request.output.empty() && fs::weakly_canonical(fs::absolute(request.output)) ==
                                        fs::weakly_canonical(fs::current_path() / request.recording.output))
         throw InputError("--report and -o both name {}", request.output);
-    refuse_overwriting(request);
+    protect_inputs(request);
     // What can be refused is refused before the program runs.
     const core::Rules rules = rules_of(request);
     std::optional<OutputFile> file;
@@ -156,7 +156,7 @@ int run_export(const Request& request) {
         request.format != "html")
         throw InputError("--graph is only for pictures: --format dot, svg or html");
     if (request.output.empty()) throw InputError("-o needs the name of a file, or - for standard output");
-    refuse_overwriting(request);
+    protect_inputs(request);
     const core::Rules rules = rules_of(request);
     const core::Trace trace = open(request.sources);
     exporters::Subject subject = subject_of(request, trace, rules);

@@ -4,6 +4,7 @@
 #include "core/analysis/critical_path.hpp"
 #include "core/analysis/gpu_use.hpp"
 #include "core/analysis/graph_costs.hpp"
+#include "core/analysis/rounds.hpp"
 #include "core/analysis/timing.hpp"
 
 namespace graphlens::core {

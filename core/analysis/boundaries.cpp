@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "core/analysis/timing_runs.hpp"
@@ -11,32 +10,12 @@
 namespace graphlens::core {
 namespace {
 
-/// By thread, the lane that it works in. Threads that launch graphs on one stream take turns, as a training
-/// loop and autograd do, and so share a lane. A lane has the number of one of its threads.
-std::vector<uint32_t> lanes_of_threads(const Trace& trace) {
-    std::vector<uint32_t> lanes(trace.threads.size());
-    std::iota(lanes.begin(), lanes.end(), 0);
-    const auto root = [&](uint32_t thread) {
-        while (lanes[thread] != thread) thread = lanes[thread] = lanes[lanes[thread]];
-        return thread;
-    };
-    std::vector<ThreadId> first_users(trace.streams.size());
-    for (const Launch& launch : trace.launches) {
-        if (!launch.stream || !launch.call.thread) continue;
-        ThreadId& first = first_users[launch.stream.index];
-        if (!first) first = launch.call.thread;
-        lanes[root(launch.call.thread.index)] = root(first.index);
-    }
-    for (uint32_t thread = 0; thread < lanes.size(); ++thread) lanes[thread] = root(thread);
-    return lanes;
-}
-
 class BoundaryFinder {
 public:
-    BoundaryFinder(const Trace& trace, const Focus& focus)
+    BoundaryFinder(const Trace& trace, const EagerWork& eager, const Focus& focus)
         : trace_(trace),
           focus_(focus),
-          durations_(estimate_eager_work(trace)),
+          durations_(eager.durations),
           lanes_(trace.threads.size()),
           latest_(trace.processes.size()) {}
 
@@ -163,7 +142,7 @@ private:
 
     const Trace& trace_;
     Focus focus_;
-    std::vector<Time> durations_;  ///< By WorkId.
+    const std::vector<Time>& durations_;  ///< By WorkId.
     std::vector<uint32_t> lane_numbers_ = lanes_of_threads(trace_);
     std::vector<Lane> lanes_;
     std::vector<Lane*> latest_;  ///< By process.
@@ -174,87 +153,10 @@ private:
     std::vector<Crossings> crossings_;
 };
 
-struct SegmentRun {
-    Order order = 0;
-    SegmentId segment;
-    GpuSpan gpu;
-    bool traced = false;
-    bool eager = false;
-};
-
-/// Inferred eager segments are left out: they lie inside a round, or between two.
-std::map<ThreadId, std::vector<SegmentRun>> runs_by_lane(const Trace& trace, const Focus& focus) {
-    const std::vector<uint32_t> lanes = lanes_of_threads(trace);
-    std::map<ThreadId, std::vector<SegmentRun>> runs;
-    for (const Launch& launch : trace.launches) {
-        if (!launch.call.thread || !focus.has_work(trace, launch) || in_warm_up(trace, launch.call)) continue;
-        runs[{lanes[launch.call.thread.index]}].push_back(
-            {launch.call.order, launch.segment, launch.gpu, launch.nodes_timed});
-    }
-    for (const EagerRun& run : eager_runs(trace, focus)) {
-        const Call& call = trace.work[run.work[0]].call;
-        if (run.named)
-            runs[{lanes[call.thread.index]}].push_back(
-                {call.order, run.segment, run.whole ? run.gpu : GpuSpan{}, false, true});
-    }
-    for (auto& [thread, own] : runs) {
-        if (!std::ranges::is_sorted(own, {}, &SegmentRun::order))
-            std::ranges::sort(own, {}, &SegmentRun::order);
-    }
-    return runs;
-}
-
-using RoundSamples = std::map<std::vector<SegmentId>, Samples>;
-
-/// A round starts at each run of the first segment that is not just set-up.
-void add_rounds(const std::vector<SegmentRun>& runs, RoundSamples& rounds) {
-    std::map<SegmentId, size_t> counts;
-    size_t most = 0;
-    for (const SegmentRun& run : runs) most = std::max(most, ++counts[run.segment]);
-    constexpr size_t kRepeats = 5;
-    auto first = std::ranges::find_if(
-        runs, [&](const SegmentRun& run) { return counts[run.segment] >= std::min(most, kRepeats); });
-    std::vector<SegmentId> sequence;
-    const auto opening = first;
-    while (first != runs.end()) {
-        const auto next = std::ranges::find(first + 1, runs.end(), first->segment, &SegmentRun::segment);
-        sequence.clear();
-        GpuSpan span;
-        // Eager work is only ever timed by tracing, so launches decide where there are any.
-        bool traced = std::all_of(first, next, [](const SegmentRun& run) { return run.eager; });
-        for (const SegmentRun& run : std::span(first, next)) {
-            // A loop on the host may repeat its segments any number of times.
-            if (sequence.empty() || run.segment > sequence.back()) sequence.push_back(run.segment);
-            if (run.gpu) span.cover(run.gpu);
-            traced = traced || run.traced;
-        }
-        // The first round builds and uploads its graphs.
-        const bool set_up = first == opening && most >= kRepeats;
-        first->gpu&& std::prev(next)->gpu && !set_up ? rounds[sequence].add(span.duration(), traced)
-                                                     : rounds[sequence].add_untimed();
-        first = next;
-    }
-}
-
 }  // namespace
 
-std::vector<Boundary> find_boundaries(const Trace& trace, const Focus& focus) {
-    return BoundaryFinder(trace, focus).find();
-}
-
-std::vector<Round> find_rounds(const Trace& trace, const Focus& focus) {
-    std::map<ProcessId, RoundSamples> samples;
-    for (const auto& [thread, runs] : runs_by_lane(trace, focus))
-        add_rounds(runs, samples[trace.threads[thread].process]);
-    std::vector<Round> rounds;
-    for (auto& [process, sequences] : samples) {
-        Round& commonest = rounds.emplace_back(Round{process});
-        for (auto& [sequence, runs] : sequences) {
-            const Times times = runs.best();
-            if (times.runs > commonest.times.runs) commonest = {process, sequence, times, runs.traced_only()};
-        }
-    }
-    return rounds;
+std::vector<Boundary> find_boundaries(const Trace& trace, const EagerWork& eager, const Focus& focus) {
+    return BoundaryFinder(trace, eager, focus).find();
 }
 
 }  // namespace graphlens::core

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/analysis/focus.hpp"
+#include "core/analysis/eager_work.hpp"
 #include "core/analysis/times.hpp"
 
 namespace graphlens::core {
@@ -27,17 +27,6 @@ struct Boundary {
 };
 
 /// In the order of their segments.
-std::vector<Boundary> find_boundaries(const Trace& trace, const Focus& focus = {});
-
-/// The sequence of segments that a process repeats most: one inference of a model, or one training step.
-struct Round {
-    ProcessId process;
-    std::vector<SegmentId> segments;
-    Times times;   ///< On the GPU, from the start of the first segment to the end of the last.
-    Times traced;  ///< The same, of traced rounds only.
-};
-
-/// One for each process that ran a segment.
-std::vector<Round> find_rounds(const Trace& trace, const Focus& focus = {});
+std::vector<Boundary> find_boundaries(const Trace& trace, const EagerWork& eager, const Focus& focus);
 
 }  // namespace graphlens::core

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <queue>
 
 #include "core/model/graph_queries.hpp"
 
@@ -92,32 +91,6 @@ private:
 
 CriticalPath critical_path(const Trace& trace, const Timing& timing, GraphId graph) {
     return PathFinder(trace, timing, graph).through(graph);
-}
-
-std::vector<uint32_t> dependency_order(const Trace& trace, GraphId graph) {
-    const auto size = static_cast<uint32_t>(trace.graphs[graph].nodes.size());
-    std::vector<uint32_t> waits(size);
-    std::vector<std::vector<uint32_t>> dependents(size);
-    for (const Edge& edge : trace.graphs[graph].edges) {
-        dependents[trace.nodes[edge.from].index].push_back(trace.nodes[edge.to].index);
-        ++waits[trace.nodes[edge.to].index];
-    }
-    std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> ready;
-    for (uint32_t node = 0; node < size; ++node) {
-        if (waits[node] == 0) ready.push(node);
-    }
-    std::vector<uint32_t> order;
-    while (!ready.empty()) {
-        order.push_back(ready.top());
-        ready.pop();
-        for (const uint32_t next : dependents[order.back()]) {
-            if (--waits[next] == 0) ready.push(next);
-        }
-    }
-    for (uint32_t node = 0; node < size; ++node) {
-        if (waits[node] != 0) order.push_back(node);
-    }
-    return order;
 }
 
 }  // namespace graphlens::core

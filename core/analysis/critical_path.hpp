@@ -16,7 +16,4 @@ struct CriticalPath {
 
 CriticalPath critical_path(const Trace& trace, const Timing& timing, GraphId graph);
 
-/// The positions of a graph's nodes, each after those that it depends on. A damaged graph's cycles come last.
-std::vector<uint32_t> dependency_order(const Trace& trace, GraphId graph);
-
 }  // namespace graphlens::core

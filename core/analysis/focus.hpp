@@ -30,6 +30,16 @@ struct Focus {
         return work.gpu ? overlaps(work.gpu.start, work.gpu.end) && has_process_of(trace, work.call.thread)
                         : has(trace, work.call);
     }
+
+    /// Whether it has evidence in the stretch of time, or on both sides of it.
+    bool has(const Finding& finding) const;
 };
+
+/// The outermost graphs that belong to the process in focus and, in a stretch of time, were made or launched
+/// in it.
+std::vector<GraphId> graphs_in_focus(const Trace& trace, const Focus& focus);
+
+/// Likewise.
+std::vector<SegmentId> segments_in_focus(const Trace& trace, const Focus& focus);
 
 }  // namespace graphlens::core

@@ -119,14 +119,13 @@ std::vector<GpuUse> gpu_use_by_process(const Trace& trace, const Timing& timing,
         Timeline* timeline = work.segment ? timeline_of(work.call) : nullptr;
         if (timeline != nullptr) timeline->set_up_ends = std::min(timeline->set_up_ends, work.call.order);
     }
-    const std::vector<Time> durations = estimate_eager_work(trace);
     for (const WorkId id : trace.work.ids()) {
         const Work& work = trace.work[id];
         Timeline* timeline = timeline_of(work.call);
         if (timeline == nullptr || !focus.has_work(trace, work)) continue;
         if (timeline->set_up_ends != kNever && work.call.order < timeline->set_up_ends) continue;
-        timeline->add({work.gpu, &work.call}, durations[id.index]);
-        timeline->use.eager += durations[id.index];
+        timeline->add({work.gpu, &work.call}, timing.work[id.index]);
+        timeline->use.eager += timing.work[id.index];
         ++timeline->use.eager_operations;
     }
     std::vector<GpuUse> uses;

@@ -17,7 +17,8 @@ using annotations::Category;
 struct Sums {
     std::vector<Time> durations;
     double total = 0;
-    double runs = 0;  ///< With `same_as`, for each of its counted runs.
+    double runs = 0;           ///< With `same_as`, for each of its counted runs.
+    std::optional<Time> open;  ///< Of the eager run at hand.
     bool named = false;
     size_t nodes = 0;  ///< That it is made of, in all graphs.
     NodeId same_as;    ///< The node whose runs these are, so that they need not be gathered again.
@@ -92,22 +93,26 @@ public:
         }
     }
 
-    void add_eager_runs(const std::vector<EagerRun>& runs) {
+    void add_eager_runs(const EagerRuns& eager) {
         std::vector<bool> has_whole_run(trace_.segments.size());
-        for (const EagerRun& run : runs) {
+        for (const EagerRun& run : eager.runs) {
             if (run.whole) has_whole_run[run.segment.index] = true;
         }
-        std::map<Sums*, Time> spent;
-        for (const EagerRun& run : runs) {
+        std::vector<Sums*> touched;
+        for (const EagerRun& run : eager.runs) {
             if (!run.gpu || run.whole != has_whole_run[run.segment.index]) continue;
-            spent.clear();
-            for (const WorkId id : run.work) {
+            touched.clear();
+            for (WorkId id = run.first; id; id = eager.next[id.index]) {
                 const Work& work = trace_.work[id];
-                if (work.gpu) spent[operator_of(run.segment, work.call)] += work.gpu.duration();
+                if (!work.gpu) continue;
+                Sums* sums = operator_of(run.segment, work.call);
+                if (!sums->open) touched.push_back(sums);
+                sums->open = sums->open.value_or(0) + work.gpu.duration();
             }
             const Times& segment = timing_.of(run.segment);
-            for (const auto& [sums, sum] : spent)
-                sums->add(sum, static_cast<double>(segment.runs) / static_cast<double>(segment.count));
+            for (Sums* sums : touched)
+                sums->add(std::exchange(sums->open, std::nullopt).value_or(0),
+                          static_cast<double>(segment.runs) / static_cast<double>(segment.count));
         }
     }
 
@@ -209,11 +214,10 @@ public:
                 add(launch.call, launch.gpu.duration(), !launch.gpu, launch.nodes_timed);
         }
         // Estimates keep a range that holds a little eager work from being known only by its traced runs.
-        const std::vector<Time> eager = estimate_eager_work(trace_);
         for (const WorkId id : trace_.work.ids()) {
             const Work& work = trace_.work[id];
             if (focus_.has_work(trace_, work))
-                add(work.call, eager[id.index], !work.gpu && eager[id.index] == 0, false);
+                add(work.call, timing.work[id.index], !work.gpu && timing.work[id.index] == 0, false);
         }
         std::map<ScopeId, Samples> samples;
         for (const auto& [key, runs] : ranges_) {
@@ -255,7 +259,7 @@ private:
 
 }  // namespace
 
-void time_nodes_and_names(const TracedLaunches& traced, const std::vector<EagerRun>& eager, Timing& timing) {
+void time_nodes_and_names(const TracedLaunches& traced, const EagerRuns& eager, Timing& timing) {
     auto nodes = std::async([&] { time_nodes(traced, timing); });
     OperatorsAndCapturedScopes named(traced, timing);
     named.add_launches();

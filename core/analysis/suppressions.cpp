@@ -7,6 +7,7 @@
 #include "core/model/stack_queries.hpp"
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
+#include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
 
 namespace graphlens::core {

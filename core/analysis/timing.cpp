@@ -107,12 +107,11 @@ void set_inner_shares(const Trace& trace, Timing& timing) {
 
 }  // namespace
 
-Timing analyze_timing(const Trace& trace, const Focus& focus) {
-    Timing timing;
+Timing analyze_timing(const Trace& trace, const EagerWork& eager, const Focus& focus) {
+    Timing timing{.work = eager.durations};
     TracedLaunches traced{trace, focus};
     time_launches(traced, timing);
-    const std::vector<EagerRun> eager = eager_runs(trace, focus);
-    time_eager_segments(eager, timing);
+    time_eager_segments(eager.runs, timing);
     for (const Work& work : trace.work) {
         if (!focus.has_work(trace, work)) continue;
         ++timing.sampling.eager_work;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/analysis/focus.hpp"
+#include "core/analysis/eager_work.hpp"
 #include "core/analysis/times.hpp"
 
 namespace graphlens::core {
@@ -55,6 +55,7 @@ struct Timing {
     std::vector<OperatorTimes> operators;  ///< The costliest first.
     std::vector<ScopeTimes> scopes;        ///< The costliest first.
     std::vector<BodyTimes> bodies;
+    std::vector<Time> work;  ///< EagerWork::durations.
     Sampling sampling;
 
     const Times& of(NodeId node) const { return nodes[node.index]; }
@@ -62,6 +63,10 @@ struct Timing {
     const Times& of(SegmentId segment) const { return segments[segment.index]; }
 };
 
-Timing analyze_timing(const Trace& trace, const Focus& focus = {});
+Timing analyze_timing(const Trace& trace, const EagerWork& eager, const Focus& focus);
+
+inline Timing analyze_timing(const Trace& trace, const Focus& focus = {}) {
+    return analyze_timing(trace, EagerWork(trace, focus), focus);
+}
 
 }  // namespace graphlens::core

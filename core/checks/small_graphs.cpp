@@ -16,7 +16,7 @@ constexpr Time kLongestGap = 100'000;
 struct Tally {
     LaunchId first;
     size_t launches = 0;
-    size_t back_to_back = 0;  ///< Launches with no eager work and no wait since the last.
+    size_t back_to_back = 0;  ///< Launches right after another small one, with no eager work or wait between.
     size_t after_work = 0;
     Time work = 0;
     Time gaps = 0;
@@ -46,7 +46,7 @@ std::map<ProcessId, Tally> tally_small_launches(const Trace& trace) {
         if (previous == nullptr) continue;
         if (any_from(rows_between(trace.work, previous->call.order, launch.call.order), launch.call.thread)) {
             ++tally.after_work;
-        } else if (previous->gpu && launch.gpu &&
+        } else if (small[previous->graph.index] && previous->gpu && launch.gpu &&
                    !any_from(rows_between(trace.syncs, previous->call.order, launch.call.order),
                              launch.call.thread)) {
             ++tally.back_to_back;

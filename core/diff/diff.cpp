@@ -29,13 +29,6 @@ TimeChange compare_alike(const Times& before, const Times& before_traced, const 
     return traced.verdict != Verdict::unknown ? traced : best;
 }
 
-Round slowest_round(const Trace& trace) {
-    const std::vector<Round> rounds = find_rounds(trace);
-    return rounds.empty()
-               ? Round{}
-               : std::ranges::max(rounds, {}, [](const Round& round) { return round.times.median; });
-}
-
 /// Where a graph was split or joined, says which graph a removed node is in now, or an added one was in.
 void note_moves(const Trace& own, const Trace& other, bool removed, Diff& diff) {
     const auto name = [](const Trace& trace, NodeId id) {
@@ -144,16 +137,15 @@ GraphDiff diff_graphs(const Trace& before_trace, const Timing& before_timing, co
 }
 
 Diff diff_traces(const Trace& before, const Trace& after) {
-    const Timing old_timing = analyze_timing(before);
-    const Timing new_timing = analyze_timing(after);
-    const Round old_round = slowest_round(before);
-    const Round new_round = slowest_round(after);
+    const Analysis old = analyze(before);
+    const Analysis fresh = analyze(after);
+    const Round old_round = slowest_round(old.rounds);
+    const Round new_round = slowest_round(fresh.rounds);
     Diff diff{.round = compare_alike(old_round.times, old_round.traced, new_round.times, new_round.traced),
-              .share_in_graphs = {gpu_use(before, old_timing).share_in_graphs(),
-                                  gpu_use(after, new_timing).share_in_graphs()},
+              .share_in_graphs = {old.gpu.share_in_graphs(), fresh.gpu.share_in_graphs()},
               .segments = std::pair(before.segments.size(), after.segments.size())};
     for (const Match<GraphId>& match : match_graphs(before, after))
-        diff.graphs.push_back(diff_graphs(before, old_timing, after, new_timing, match));
+        diff.graphs.push_back(diff_graphs(before, old.timing, after, fresh.timing, match));
     note_moves(before, after, true, diff);
     note_moves(after, before, false, diff);
     return diff;

@@ -19,6 +19,8 @@ struct TimeChange {
     Times after;
     Verdict verdict = Verdict::unknown;
 
+    bool is_real() const { return verdict == Verdict::faster || verdict == Verdict::slower; }
+
     /// Of the median: 0.25 is a quarter slower.
     double change() const {
         return before.median > 0 ? ratio(after.median - before.median, before.median) : 0;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <unordered_map>
 
 #include "core/checks/support/phrases.hpp"
@@ -20,16 +19,6 @@ constexpr uint32_t kWordBytes = 8;
 
 std::string extent_words(const std::array<uint32_t, 3>& extent) {
     return fmt::format("{}×{}×{}", extent[0], extent[1], extent[2]);
-}
-
-std::string number_words(uint64_t bits, const Parameter& slot) {
-    if (slot.type == ParameterType::floating && slot.size == sizeof(float))
-        return fmt::format("{}", std::bit_cast<float>(static_cast<uint32_t>(bits)));
-    if (slot.type == ParameterType::floating && slot.size == sizeof(double))
-        return fmt::format("{}", std::bit_cast<double>(bits));
-    if (slot.type != ParameterType::integer) return fmt::format("{:#x}", bits);
-    return std::to_string(slot.size == sizeof(int32_t) ? static_cast<int32_t>(bits)
-                                                       : static_cast<int64_t>(bits));
 }
 
 /// Where Linux and the driver put heaps, stacks and mappings.
@@ -134,7 +123,7 @@ private:
                 } else if (was != is && !opaque) {
                     changes.push_back(
                         {Kind::argument, fmt::format("has another value in {}: {}, not {}", name(),
-                                                     number_words(is, slot), number_words(was, slot))});
+                                                     value_text(is, slot), value_text(was, slot))});
                 } else if (was != is && !told) {
                     changes.push_back({Kind::opaque, "has another value in " + name()});
                     told = true;

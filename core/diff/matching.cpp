@@ -5,7 +5,6 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "core/analysis/critical_path.hpp"
 #include "core/model/graph_queries.hpp"
 
 namespace graphlens::core {
@@ -242,10 +241,8 @@ void add_matches(const Trace& old_trace, GraphId old_graph, const Trace& new_tra
 
 /// A trace's outermost graphs.
 struct Outermost {
-    explicit Outermost(const Trace& trace) {
-        for (const GraphId graph : trace.graphs.ids()) {
-            if (trace.graphs[graph].owner) continue;
-            graphs.push_back(graph);
+    explicit Outermost(const Trace& trace) : graphs(outermost_graphs(trace)) {
+        for (const GraphId graph : graphs) {
             Keys& own = contents.emplace_back();
             Key sizes = 0;
             for (const NodeId node : all_nodes(trace, graph)) {

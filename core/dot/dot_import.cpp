@@ -104,7 +104,8 @@ public:
         add_edges(dump);
         for (const GraphId graph : trace_.graphs.ids()) {
             check_nesting(graph);
-            check_no_cycle(graph);
+            if (has_cycle(trace_, graph))
+                throw InputError("the edges of {} form a cycle", shown(names_[graph.index]));
             if (trace_.graphs[graph].owner) continue;
             trace_.segments.add({.name = names_[graph.index], .graphs = {graph}});
             trace_.graphs[graph].number = static_cast<uint32_t>(trace_.segments.size());
@@ -175,28 +176,6 @@ private:
                 throw InputError("{} lies within itself, or more than {} graphs deep",
                                  shown(names_[graph.index]), kMostDotNesting);
             }
-        }
-    }
-
-    void check_no_cycle(GraphId id) const {
-        const Graph& graph = trace_.graphs[id];
-        std::vector<std::vector<uint32_t>> successors(graph.nodes.size());
-        std::vector<uint32_t> waiting_for(graph.nodes.size());
-        for (const Edge& edge : graph.edges) {
-            successors[trace_.nodes[edge.from].index].push_back(trace_.nodes[edge.to].index);
-            ++waiting_for[trace_.nodes[edge.to].index];
-        }
-        std::vector<uint32_t> ready;
-        for (uint32_t node = 0; node < waiting_for.size(); ++node) {
-            if (waiting_for[node] == 0) ready.push_back(node);
-        }
-        for (size_t done = 0; done < ready.size(); ++done) {
-            for (const uint32_t next : successors[ready[done]]) {
-                if (--waiting_for[next] == 0) ready.push_back(next);
-            }
-        }
-        if (ready.size() < graph.nodes.size()) {
-            throw InputError("the edges of {} form a cycle", shown(names_[id.index]));
         }
     }
 

@@ -127,7 +127,7 @@ struct Launch {
 /// A kernel, copy or set that ran outside any graph.
 struct Work {
     Call call;
-    OperationId operation;
+    OperationId operation;  ///< Equal work may share one.
     StreamId stream;
     SegmentId segment;  ///< None before the first launch and after the last, unless the program names one.
     GpuSpan gpu;

@@ -56,6 +56,7 @@ struct Parameter {
     uint32_t size = 0;
     ParameterType type = ParameterType::unknown;
     std::string name;
+    bool is_unsigned = false;
 };
 
 struct Kernel {
@@ -80,6 +81,8 @@ struct Use {
     uint64_t address = 0;
     Role role = Role::argument;
     uint32_t position = 0;  ///< The byte offset in the kernel's arguments, or in the host table.
+
+    bool operator==(const Use&) const = default;
 };
 
 /// What a node, or a call outside any graph, does on the GPU.
@@ -95,6 +98,8 @@ struct Operation {
     uint64_t bytes = 0;
     std::string detail;  ///< A copy's direction ("HtoD"), or a conditional's type ("WHILE").
     std::vector<Use> uses;
+
+    bool operator==(const Operation&) const = default;
 };
 
 struct Node {

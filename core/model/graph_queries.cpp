@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
+#include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
+#include "core/support/topological_order.hpp"
 
 namespace graphlens::core {
 namespace {
@@ -44,6 +47,14 @@ ParameterType classify(std::string_view type) {
     return integer ? ParameterType::integer : ParameterType::aggregate;
 }
 
+/// Without the nodes in or after a cycle.
+std::vector<uint32_t> ordered_part(const Trace& trace, const Graph& graph) {
+    Successors successors(graph.nodes.size());
+    for (const Edge& edge : graph.edges)
+        successors[trace.nodes[edge.from].index].push_back(trace.nodes[edge.to].index);
+    return topological_order(successors);
+}
+
 }  // namespace
 
 Kernel make_kernel(std::string symbol, std::vector<Parameter> parameters) {
@@ -52,17 +63,21 @@ Kernel make_kernel(std::string symbol, std::vector<Parameter> parameters) {
     kernel.short_name = short_kernel_name(kernel.name);
     const auto types = parameter_types(kernel.name);
     if (types.size() == kernel.parameters.size()) {
-        for (size_t i = 0; i < types.size(); ++i) kernel.parameters[i].type = classify(types[i]);
+        for (size_t i = 0; i < types.size(); ++i) {
+            Parameter& parameter = kernel.parameters[i];
+            parameter.type = classify(types[i]);
+            parameter.is_unsigned =
+                parameter.type == ParameterType::integer && types[i].starts_with("unsigned");
+        }
     }
     return kernel;
 }
 
-std::vector<Parameter> slots_of(const Trace& trace, const Operation& operation) {
-    if (operation.kernel) {
-        const Kernel& kernel = trace.kernels[operation.kernel];
-        if (!kernel.parameters.empty()) return kernel.fields.empty() ? kernel.parameters : kernel.fields;
-    }
-    return {{0, static_cast<uint32_t>(operation.arguments.size()), ParameterType::aggregate}};
+Slots::Slots(const Trace& trace, const Operation& operation)
+    : whole_{0, static_cast<uint32_t>(operation.arguments.size()), ParameterType::aggregate} {
+    if (!operation.kernel) return;
+    const Kernel& kernel = trace.kernels[operation.kernel];
+    if (!kernel.parameters.empty()) known_ = kernel.fields.empty() ? &kernel.parameters : &kernel.fields;
 }
 
 uint64_t argument_at(const Operation& operation, size_t offset, size_t bytes) {
@@ -71,6 +86,18 @@ uint64_t argument_at(const Operation& operation, size_t offset, size_t bytes) {
         operation.arguments.copy(reinterpret_cast<char*>(&value), std::min(bytes, sizeof(value)), offset);
     }
     return value;
+}
+
+std::string value_text(uint64_t bits, const Parameter& slot) {
+    if (slot.size == 0 || slot.size > sizeof(bits)) return count_of(slot.size, "byte");
+    if (slot.type == ParameterType::floating && slot.size == sizeof(float))
+        return fmt::format("{}", std::bit_cast<float>(static_cast<uint32_t>(bits)));
+    if (slot.type == ParameterType::floating && slot.size == sizeof(double))
+        return fmt::format("{}", std::bit_cast<double>(bits));
+    if (slot.type != ParameterType::integer) return fmt::format("{:#x}", bits);
+    const uint32_t unused = 64 - 8 * slot.size;
+    return slot.is_unsigned ? std::to_string(bits)
+                            : std::to_string(static_cast<int64_t>(bits << unused) >> unused);
 }
 
 NodeId add_node(Trace& trace, GraphId graph, Node node) {
@@ -104,6 +131,28 @@ size_t count_edges(const Trace& trace, GraphId graph) {
     return edges;
 }
 
+std::vector<GraphId> outermost_graphs(const Trace& trace) {
+    std::vector<GraphId> graphs;
+    for (const GraphId graph : trace.graphs.ids()) {
+        if (!trace.graphs[graph].owner) graphs.push_back(graph);
+    }
+    return graphs;
+}
+
+std::vector<uint32_t> dependency_order(const Trace& trace, GraphId graph) {
+    std::vector<uint32_t> order = ordered_part(trace, trace.graphs[graph]);
+    std::vector<bool> placed(trace.graphs[graph].nodes.size());
+    for (const uint32_t node : order) placed[node] = true;
+    for (uint32_t node = 0; node < placed.size(); ++node) {
+        if (!placed[node]) order.push_back(node);
+    }
+    return order;
+}
+
+bool has_cycle(const Trace& trace, GraphId graph) {
+    return ordered_part(trace, trace.graphs[graph]).size() < trace.graphs[graph].nodes.size();
+}
+
 GraphId top_graph(const Trace& trace, GraphId graph) {
     while (trace.graphs[graph].owner) graph = trace.nodes[trace.graphs[graph].owner].graph;
     return graph;
@@ -129,6 +178,12 @@ std::string describe(const Trace& trace, const Operation& operation) {
 ScopeId enclosing(const Trace& trace, ScopeId scope, annotations::Category category) {
     while (scope && trace.scopes[scope].category != category) scope = trace.scopes[scope].parent;
     return scope;
+}
+
+bool names_engine(const Trace& trace, ScopeId scope) {
+    const ScopeId parent = scope ? trace.scopes[scope].parent : ScopeId{};
+    return parent && trace.scopes[parent].category == annotations::Category::op &&
+           contains_any(trace.scopes[scope].name, {"cuDNN engine"});
 }
 
 std::string operator_name(const Trace& trace, const Call& call) {

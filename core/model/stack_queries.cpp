@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
 
 namespace graphlens::core {

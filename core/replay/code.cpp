@@ -6,6 +6,7 @@
 
 #include "core/replay/nonsense.hpp"
 #include "core/replay/owner.hpp"
+#include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
 
 namespace graphlens::core::replay {

@@ -13,7 +13,7 @@ namespace graphlens::core {
 Trace load_trace(const std::filesystem::path& path, const Progress& progress = {});
 
 /// Opens the traces of one job's processes as one, on the clock of the earliest. Its exit status is the first
-/// that is a failure.
+/// that is a failure. Parts of one recording are joined.
 Trace load_traces(std::span<const std::filesystem::path> paths, const Progress& progress = {});
 
 bool is_trace(const std::filesystem::path& path);

@@ -18,13 +18,20 @@ std::vector<Parameter> parameters_of(
         const std::string_view name = format::text(next.name());
         // nvcc renames the parameters of a kernel's host stub.
         parameters.push_back({next.offset(), next.size(), known_value(next.type(), ParameterType::aggregate),
-                              std::string(name.starts_with("__cuda_") ? "" : name)});
+                              std::string(name.starts_with("__cuda_") ? "" : name), next.is_unsigned()});
     }
     return parameters;
 }
 
 std::array<uint32_t, 3> extent_of(const format::Extent* extent) {
     return extent != nullptr ? std::array{extent->x(), extent->y(), extent->z()} : std::array<uint32_t, 3>{};
+}
+
+size_t hash_of(const Operation& operation) {
+    constexpr uint64_t kOdd = 0x9e3779b97f4a7c15U;
+    const uint64_t numbers =
+        operation.kernel.index + 3 * operation.source + operation.destination + operation.grid[0];
+    return std::hash<std::string>{}(operation.arguments) + (numbers * kOdd >> 32U);
 }
 
 /// A flag or a small number written over the start of a stale pointer leaves an address that is nearly right.
@@ -40,6 +47,11 @@ void Operations::define(const format::KernelDefined& kernel) {
     const std::vector<Parameter> recorded = parameters_of(kernel.parameters());
     Kernel made = make_kernel(kernel.symbol()->str(), recorded);
     made.fields = parameters_of(kernel.fields());
+    // Not every trace says which fields are unsigned, but the symbol does for whole parameters.
+    for (Parameter& field : made.fields) {
+        const auto whole = std::ranges::find(made.parameters, field.offset, &Parameter::offset);
+        if (whole != made.parameters.end() && whole->is_unsigned) field.is_unsigned = true;
+    }
     if (!made.fields.empty()) made.parameters = recorded;
     kernels_.push_back(trace_.kernels.add(std::move(made)));
 }
@@ -67,8 +79,11 @@ OperationId Operations::add(const format::Operation& recorded, Purpose purpose) 
             if (buffer) operation.uses.push_back({buffer, address, role});
         }
     }
+    OperationId& alike = recent_[hash_of(operation) % recent_.size()];
+    if (purpose == Purpose::eager && alike && trace_.operations[alike] == operation) return alike;
     const bool embeds = std::ranges::count(operation.uses, Use::Role::guessed, &Use::role) > 0;
     const OperationId id = trace_.operations.add(std::move(operation));
+    if (purpose == Purpose::eager) alike = id;
     if (embeds) with_embedded_uses_.push_back(id);
     return id;
 }

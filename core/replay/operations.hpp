@@ -32,6 +32,8 @@ private:
     const Memory& memory_;
     std::vector<KernelId> kernels_;
     std::vector<OperationId> with_embedded_uses_;
+    /// Eager operations by their hash. A loop repeats its calls, and those that are equal share a row.
+    std::vector<OperationId> recent_ = std::vector<OperationId>(size_t{1} << 13U);
     std::unordered_map<KernelId, std::vector<bool>> not_pointers_;  ///< By word.
 };
 

@@ -85,16 +85,15 @@ bool Timings::enter_body_row(const Row& row) {
 
 bool Timings::place(const Row& row) {
     if (row.timing_id == 0) {
-        const auto work = work_.find(row.correlation);
-        if (work != work_.end()) trace_.work[work->second].gpu.cover(row.span);
-        return work != work_.end();
+        const WorkId work = work_.find(row.correlation);
+        if (work) trace_.work[work].gpu.cover(row.span);
+        return static_cast<bool>(work);
     }
-    const auto launch = launches_.find(row.correlation);
-    if (launch != launches_.end())
-        place_in_launch(launch->second,
-                        row.by_position ? node_at(row, launch->second) : graphs_.timed_as(row.timing_id),
+    const LaunchId launch = launches_.find(row.correlation);
+    if (launch)
+        place_in_launch(launch, row.by_position ? node_at(row, launch) : graphs_.timed_as(row.timing_id),
                         row.span);
-    return launch != launches_.end();
+    return static_cast<bool>(launch);
 }
 
 // The driver numbers the nodes of a graph with bodies in an order of its own.

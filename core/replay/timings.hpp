@@ -7,6 +7,7 @@
 
 #include "core/format/records.hpp"
 #include "core/model/trace.hpp"
+#include "core/replay/by_correlation.hpp"
 #include "core/replay/graphs.hpp"
 
 namespace graphlens::core::replay {
@@ -17,7 +18,9 @@ public:
     Timings(Trace& trace, const Graphs& graphs) : trace_(trace), graphs_(graphs) {}
 
     void expect(uint32_t correlation, LaunchId launch);
-    void expect(uint32_t correlation, WorkId work) { work_.try_emplace(correlation, work); }
+    void expect(uint32_t correlation, WorkId work) {
+        if (WorkId& first = work_[correlation]; !first) first = work;
+    }
 
     void add(const format::Timings& timings, Time origin);
 
@@ -54,8 +57,8 @@ private:
 
     Trace& trace_;
     const Graphs& graphs_;
-    std::unordered_map<uint32_t, LaunchId> launches_;
-    std::unordered_map<uint32_t, WorkId> work_;
+    ByCorrelation<LaunchId> launches_;
+    ByCorrelation<WorkId> work_;
     std::vector<Row> unplaced_;
     std::vector<std::pair<size_t, size_t>> body_rows_;  ///< Stretches of the trace's rows that lack a launch.
     std::map<GraphId, std::vector<LaunchId>> launches_by_instantiated_graph_;

@@ -1,5 +1,6 @@
 #include "core/support/files.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -27,6 +28,12 @@ std::string read_file(const fs::path& path) {
     std::ostringstream bytes;
     bytes << open_file(path).rdbuf();
     return std::move(bytes).str();
+}
+
+void refuse_overwriting(const fs::path& input, const fs::path& output) {
+    std::error_code ignored;
+    if (fs::equivalent(input, output, ignored))
+        throw InputError("{} is a source, and would be overwritten", output.string());
 }
 
 Replacement plan_replacement(const fs::path& path) {
@@ -64,6 +71,13 @@ void OutputFile::commit() {
     if (!stream_) throw MachineError("cannot write {}: {}", path_.string(), last_system_error());
     if (!temporary_.empty()) fs::rename(temporary_, path_);
     temporary_.clear();
+}
+
+void OutputFile::write_behind() const {
+    const int file = open(temporary_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (file < 0) return;
+    posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
+    close(file);
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {

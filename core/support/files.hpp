@@ -16,6 +16,9 @@ std::string read_file(const std::filesystem::path& path);
 /// What errno says, in words.
 std::string last_system_error();
 
+/// Throws InputError if `output` is the file `input`, under any name.
+void refuse_overwriting(const std::filesystem::path& input, const std::filesystem::path& output);
+
 /// How to write a path so that its earlier contents survive a failure: write `temporary`, then rename it.
 struct Replacement {
     std::filesystem::path target;
@@ -37,6 +40,10 @@ public:
 
     std::ostream& stream() { return stream_; }
     void commit();
+
+    /// Starts what was written on its way to the disk, and frees the memory of what has arrived. A file of
+    /// gigabytes otherwise crowds out the system's cache.
+    void write_behind() const;
 
     /// For a library that writes by name, in place of stream(). Empty for a device or pipe.
     const std::filesystem::path& temporary() const { return temporary_; }

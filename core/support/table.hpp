@@ -47,6 +47,8 @@ public:
     Row& operator[](Id<Row> id) { return rows_[id.index]; }
     const Row& operator[](Id<Row> id) const { return rows_[id.index]; }
     IdRange ids() const { return IdRange(static_cast<uint32_t>(rows_.size())); }
+    void reserve(size_t rows) { rows_.reserve(rows); }
+    size_t capacity() const { return rows_.capacity(); }
     size_t size() const { return rows_.size(); }
     bool empty() const { return rows_.empty(); }
     auto begin() { return rows_.begin(); }

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace graphlens {
 
@@ -40,14 +41,7 @@ inline bool starts_with_any(std::string_view text, Words prefixes) {
 /// What follows a path's last slash.
 std::string_view base_name(std::string_view path);
 
-/// The C++ name behind a symbol, or the symbol itself.
-std::string demangle(const std::string& symbol);
-
-/// A demangled function without its return type, template arguments and parameters: "at::native::fill".
-std::string short_function_name(std::string_view demangled);
-
-/// The same for a kernel. One of a library's all-purpose kernels keeps the template argument that says what
-/// it does: "elementwise_kernel<MulFunctor>".
-std::string short_kernel_name(std::string_view demangled);
+/// Valid UTF-8 broken at spaces, into a first line and further lines of these widths. Long words stay whole.
+std::vector<std::string> wrap(std::string_view text, size_t first_width, size_t width);
 
 }  // namespace graphlens

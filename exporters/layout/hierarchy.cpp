@@ -6,9 +6,7 @@
 #include <map>
 #include <span>
 
-#include "core/analysis/critical_path.hpp"
 #include "core/model/graph_queries.hpp"
-#include "exporters/wording.hpp"
 
 namespace graphlens::exporters::layout {
 namespace {
@@ -42,7 +40,7 @@ public:
     Hierarchy build() && {
         for (const core::SegmentId id : trace_.segments.ids()) result_.of_segment.push_back(segment(id));
         Items regions = result_.of_segment;
-        for (const core::GraphId id : outermost_graphs(trace_)) {
+        for (const core::GraphId id : core::outermost_graphs(trace_)) {
             if (!result_.of_graph[id.index]) regions.push_back(graph({.kind = Kind::graph}, id));
         }
         add({}, std::move(regions));

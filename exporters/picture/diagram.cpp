@@ -52,11 +52,11 @@ public:
     Cluster whole(const core::Focus& focus) const {
         Cluster cluster{.notes = notes_of({})};
         std::set<GraphId> drawn;
-        for (const SegmentId id : segments_in_focus(trace_, focus)) {
+        for (const SegmentId id : core::segments_in_focus(trace_, focus)) {
             cluster.inner.push_back(segment(id));
             drawn.insert(trace_.segments[id].graphs.begin(), trace_.segments[id].graphs.end());
         }
-        for (const GraphId id : graphs_in_focus(trace_, focus)) {
+        for (const GraphId id : core::graphs_in_focus(trace_, focus)) {
             if (!drawn.contains(id)) cluster.inner.push_back(timed_graph(id));
         }
         if (cluster.inner.empty()) cluster.heading = {"no graph was captured"};

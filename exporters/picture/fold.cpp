@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <numeric>
-#include <queue>
 #include <set>
 #include <span>
 
 #include "core/support/text.hpp"
+#include "core/support/topological_order.hpp"
 
 namespace graphlens::exporters {
 namespace {
@@ -42,25 +42,12 @@ struct Ranking {
 };
 
 Ranking rank(const Cluster& cluster) {
-    const size_t count = cluster.boxes.size();
-    std::vector<std::vector<uint32_t>> successors(count);
-    std::vector<uint32_t> waiting_for(count);
-    for (const Arrow& arrow : cluster.arrows) {
-        successors[arrow.from].push_back(arrow.to);
-        ++waiting_for[arrow.to];
-    }
-    std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> ready;
-    for (uint32_t box = 0; box < count; ++box) {
-        if (waiting_for[box] == 0) ready.push(box);
-    }
-    Ranking ranking{.row = std::vector<uint32_t>(count)};
-    while (!ready.empty()) {
-        const uint32_t box = ranking.order.emplace_back(ready.top());
-        ready.pop();
-        for (const uint32_t next : successors[box]) {
+    Successors successors(cluster.boxes.size());
+    for (const Arrow& arrow : cluster.arrows) successors[arrow.from].push_back(arrow.to);
+    Ranking ranking{topological_order(successors), std::vector<uint32_t>(successors.size())};
+    for (const uint32_t box : ranking.order) {
+        for (const uint32_t next : successors[box])
             ranking.row[next] = std::max(ranking.row[next], ranking.row[box] + 1);
-            if (--waiting_for[next] == 0) ready.push(next);
-        }
     }
     return ranking;
 }

@@ -91,7 +91,7 @@ void evidence(const TableSource& source, const RowSink& add) {
 void segments(const TableSource& source, const RowSink& add) {
     const Trace& trace = source.subject.trace;
     const std::vector<core::ProcessId> owners = core::segment_processes(trace);
-    for (const core::SegmentId id : segments_in_focus(trace, source.subject.focus)) {
+    for (const core::SegmentId id : core::segments_in_focus(trace, source.subject.focus)) {
         const core::Segment& row = trace.segments[id];
         add(timed({row.name, number_of(owners[id.index]), segment_kind_name(row.kind), row.reason},
                   source.analysis.timing.of(id)));
@@ -113,7 +113,7 @@ void boundaries(const TableSource& source, const RowSink& add) {
 void graphs(const TableSource& source, const RowSink& add) {
     const Trace& trace = source.subject.trace;
     const core::Analysis& analysis = source.analysis;
-    for (const GraphId id : graphs_in_focus(trace, source.subject.focus)) {
+    for (const GraphId id : core::graphs_in_focus(trace, source.subject.focus)) {
         const core::Graph& row = trace.graphs[id];
         const core::HostCosts& costs = analysis.costs.by_graph[id.index];
         const core::Time path = core::critical_path(trace, analysis.timing, id).length;
@@ -128,7 +128,7 @@ void graphs(const TableSource& source, const RowSink& add) {
 
 void nodes(const TableSource& source, const RowSink& add) {
     const Trace& trace = source.subject.trace;
-    for (const GraphId graph : graphs_in_focus(trace, source.subject.focus)) {
+    for (const GraphId graph : core::graphs_in_focus(trace, source.subject.focus)) {
         const std::vector<NodeId> path = core::critical_path(trace, source.analysis.timing, graph).nodes;
         const std::set<NodeId> critical(path.begin(), path.end());
         for (const NodeId id : core::all_nodes(trace, graph)) {
@@ -146,12 +146,56 @@ void nodes(const TableSource& source, const RowSink& add) {
 
 void edges(const TableSource& source, const RowSink& add) {
     const Trace& trace = source.subject.trace;
-    for (const core::Graph& graph : trace.graphs) {
-        if (!source.subject.focus.has_process_of(trace, graph.origin.thread)) continue;
-        for (const core::Edge& edge : graph.edges)
-            add({graph_number(trace, trace.nodes[edge.from].graph), node_path(trace, edge.from),
-                 node_path(trace, edge.to), edge.programmatic});
+    const std::vector<GraphId> shown = core::graphs_in_focus(trace, source.subject.focus);
+    for (const GraphId graph : trace.graphs.ids()) {
+        if (!std::ranges::binary_search(shown, core::top_graph(trace, graph))) continue;
+        for (const core::Edge& edge : trace.graphs[graph].edges)
+            add({graph_number(trace, graph), node_path(trace, edge.from), node_path(trace, edge.to),
+                 edge.programmatic});
     }
+}
+
+/// Calls `visit` with each node in focus, and the cells that name it.
+template <class Visit>
+void for_each_node(const TableSource& source, Visit visit) {
+    const Trace& trace = source.subject.trace;
+    for (const GraphId graph : core::graphs_in_focus(trace, source.subject.focus)) {
+        for (const NodeId id : core::all_nodes(trace, graph))
+            visit(trace.nodes[id], graph_number(trace, graph), Cell(node_path(trace, id)));
+    }
+}
+
+void arguments(const TableSource& source, const RowSink& add) {
+    const Trace& trace = source.subject.trace;
+    for_each_node(source, [&](const core::Node& node, const Cell& graph, const Cell& path) {
+        const core::Operation& operation = trace.operations[node.operation];
+        if (operation.arguments.empty()) return;
+        for (const core::Parameter& slot : core::slots_of(trace, operation)) {
+            Row row = {graph,
+                       path,
+                       argument_label(trace, operation, slot),
+                       core::value_text(core::argument_at(operation, slot.offset, slot.size), slot),
+                       {}};
+            for (const core::Use& use : operation.uses) {
+                if (use.position - slot.offset >= slot.size) continue;
+                row.back() = use.buffer.index;
+                add(row);
+            }
+            if (row.back().type == Cell::Type::null) add(row);
+        }
+    });
+}
+
+void stacks(const TableSource& source, const RowSink& add) {
+    const Trace& trace = source.subject.trace;
+    for_each_node(source, [&](const core::Node& node, const Cell& graph, const Cell& path) {
+        int depth = 0;
+        for (const core::FrameId id : core::frames_of(trace, node.origin.stack)) {
+            const core::Frame& frame = trace.frames[id];
+            if (frame.owner != core::Owner::platform)
+                add({graph, path, depth++, frame.file, frame.line, frame.function});
+        }
+    });
 }
 
 void operators(const TableSource& source, const RowSink& add) {
@@ -184,7 +228,7 @@ void buffer_events(const TableSource& source, const RowSink& add) {
     }
 }
 
-constexpr std::array<DataTable, 12> kTables = {{
+constexpr std::array<DataTable, 14> kTables = {{
     {"processes",
      "process INTEGER, name TEXT, system_id INTEGER, gpu TEXT, round_ns INTEGER, graph_share REAL, idle_ns "
      "INTEGER",
@@ -211,6 +255,9 @@ constexpr std::array<DataTable, 12> kTables = {{
      "critical INTEGER",
      true, nodes},
     {"edges", "graph INTEGER, from_node TEXT, to_node TEXT, programmatic INTEGER", false, edges},
+    {"arguments", "graph INTEGER, node TEXT, argument TEXT, value TEXT, buffer INTEGER", false, arguments},
+    {"stacks", "graph INTEGER, node TEXT, depth INTEGER, file TEXT, line INTEGER, function TEXT", false,
+     stacks},
     {"operators", "operator TEXT, segment TEXT", true, operators},
     {"scopes", "scope TEXT, captured INTEGER", true, scopes},
     {"bodies", "graph INTEGER, body TEXT, passes_per_launch REAL, between_ns INTEGER", true, bodies},

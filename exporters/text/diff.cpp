@@ -21,10 +21,6 @@ using Verdict = TimeChange::Verdict;
 
 constexpr auto kText = TextTable::Cells::text;
 
-bool differs(const TimeChange& time) {
-    return time.verdict == Verdict::faster || time.verdict == Verdict::slower;
-}
-
 std::string verdict_words(const TimeChange& time) {
     constexpr double kLargeChange = 0.1;
     if (time.verdict == Verdict::same && std::abs(time.change()) > kLargeChange) return "too noisy to tell";
@@ -56,7 +52,7 @@ public:
         write_totals();
         std::vector<const GraphDiff*> listed;
         for (const GraphDiff& graph : diff_.graphs) {
-            if (graph.changed() || differs(graph.time)) listed.push_back(&graph);
+            if (graph.changed() || graph.time.is_real()) listed.push_back(&graph);
         }
         const size_t shown = how_many(listed.size());
         for (const GraphDiff* graph : std::span(listed).first(shown)) write_graph(*graph);
@@ -100,7 +96,7 @@ private:
             return std::ranges::any_of(diff_.graphs,
                                        [&](const GraphDiff& graph) { return graph.time.verdict == verdict; });
         };
-        if (differs(diff_.round)) {
+        if (diff_.round.is_real()) {
             text += fmt::format(" A round is {} {}.", percent(std::abs(diff_.round.change())),
                                 core::verdict_name(diff_.round.verdict));
         } else if (has(Verdict::slower) || has(Verdict::faster)) {
@@ -142,7 +138,8 @@ private:
         }
         const size_t shown = how_many(timed.size());
         if (shown < timed.size())
-            std::ranges::stable_partition(timed, [](const GraphDiff* graph) { return differs(graph->time); });
+            std::ranges::stable_partition(timed,
+                                          [](const GraphDiff* graph) { return graph->time.is_real(); });
         for (const GraphDiff* graph : std::span(timed).first(shown))
             add_time(table, name_of(*graph) + note(graph->time), graph->time);
         const auto& [before, after] = diff_.share_in_graphs;
@@ -226,7 +223,7 @@ private:
         constexpr size_t kMostNodes = 10;
         std::vector<size_t> rows;
         for (size_t i = 0; i < graph.nodes.size(); ++i) {
-            if (differs(graph.node_times[i]) ||
+            if (graph.node_times[i].is_real() ||
                 (!graph.nodes[i].nodes.both() && !graph.nodes[i].changes[0].words.starts_with("moved") &&
                  (graph.node_times[i].before || graph.node_times[i].after)))
                 rows.push_back(i);

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/model/stack_queries.hpp"
+#include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
 #include "exporters/text/layout.hpp"
 #include "exporters/wording.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/support/text.hpp"
-#include "exporters/wording.hpp"
 
 namespace graphlens::exporters {
 namespace {

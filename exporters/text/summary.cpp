@@ -19,9 +19,7 @@ using core::Trace;
 
 std::string round_words(const Trace& trace, const Analysis& analysis) {
     constexpr size_t kMostNamed = 4;
-    if (analysis.rounds.empty()) return {};
-    const core::Round& round =
-        std::ranges::max(analysis.rounds, {}, [](const core::Round& row) { return row.times.median; });
+    const core::Round round = core::slowest_round(analysis.rounds);
     if (!round.times) return {};
     std::string path;
     for (const core::SegmentId id : round.segments)
@@ -148,8 +146,7 @@ void write_processes(const Trace& trace, const std::vector<core::ProcessTimes>& 
     }
     write_heading(out, style, "Processes, the slowest first");
     table.write(out, style);
-    if (shown < processes.size())
-        write_hint(out, style, fmt::format("… and {} more: --all lists them", processes.size() - shown));
+    write_left_out(out, style, processes.size() - shown, "more process");
     write_hint(out, style, fmt::format("{} is of the slowest. --process N shows another.", narrowed));
 }
 

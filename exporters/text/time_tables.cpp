@@ -80,7 +80,7 @@ public:
         write_segments();
         write_boundaries();
         write_idle_gaps();
-        const std::vector<GraphId> graphs = graphs_in_focus(trace_, focus_);
+        const std::vector<GraphId> graphs = core::graphs_in_focus(trace_, focus_);
         if (trace_.origin == core::Trace::Origin::recording) write_graphs(graphs);
         write_host_costs();
         write_bodies();
@@ -147,7 +147,7 @@ private:
     }
 
     void write_segments() const {
-        const std::vector<SegmentId> ids = segments_in_focus(trace_, focus_);
+        const std::vector<SegmentId> ids = core::segments_in_focus(trace_, focus_);
         write_table({"Segments",
                      {{"segment", kText}, {"kind", kText}, {"holds", kText}},
                      of_each(ids),
@@ -268,17 +268,16 @@ private:
                      }});
     }
 
-    /// The runtime names an operator's cuDNN engine in a range inside the operator's own.
     void write_engines() const {
-        std::set<std::string> listed;
+        std::set<std::pair<std::string_view, std::string_view>> listed;
         for (const core::ScopeTimes& row : timing_.scopes) {
-            const auto& scope = trace_.scopes[row.scope];
-            if (!scope.parent || trace_.scopes[scope.parent].category != annotations::Category::op ||
-                !scope.name.starts_with("cuDNN engine"))
-                continue;
-            const std::string text = fmt::format(
-                "  {}\n    {}\n", printable(trace_.scopes[scope.parent].name), printable(scope.name));
-            if (listed.insert(text).second) out_ << (listed.size() == 1 ? "\nEngines\n" : "") << text;
+            if (!core::names_engine(trace_, row.scope)) continue;
+            const core::Scope& engine = trace_.scopes[row.scope];
+            const std::string& op = trace_.scopes[engine.parent].name;
+            if (!listed.emplace(op, engine.name).second) continue;
+            if (listed.size() == 1) write_heading(out_, style_, "Engines");
+            write_paragraph(out_, style_, {"  "}, op, 2);
+            write_paragraph(out_, style_, {"    "}, engine.name, 4);
         }
     }
 

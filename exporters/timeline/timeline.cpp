@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "core/analysis/eager_work.hpp"
 #include "core/analysis/timing_runs.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
@@ -60,7 +61,7 @@ public:
         add_findings();
         add_ranges();
         gather_other_calls();
-        const std::vector<core::EagerRun> runs = core::eager_runs(trace_, focus_);
+        const std::vector<core::EagerRun> runs = core::EagerRuns(trace_, focus_).runs;
         auto run = runs.begin();
         core::LaunchId launch{0};
         const auto add_launches = [&](core::Order until) {
@@ -72,7 +73,7 @@ public:
             const core::Work& work = trace_.work[id];
             add_launches(work.call.order);
             add_work(work);
-            if (run == runs.end() || run->work[0] != id) continue;
+            if (run == runs.end() || run->first != id) continue;
             if (run->whole) add_segment(run->segment, work.call, run->gpu, 0);
             ++run;
         }

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <utility>
 
+#include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
 
 namespace graphlens::profiler {
@@ -41,13 +42,6 @@ std::string function_name(Dwarf_Die function) {
     return readable_name(symbol.empty() ? string_attribute(function, DW_AT_name) : symbol);
 }
 
-Dwarf_Word number_attribute(Dwarf_Die die, unsigned name) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    dwarf_formudata(dwarf_attr(&die, name, &attribute), &value);
-    return value;
-}
-
 std::string source_path(Dwarf_Die unit, const char* file) {
     if (file == nullptr) return {};
     const std::filesystem::path folder = string_attribute(unit, DW_AT_comp_dir);
@@ -71,6 +65,13 @@ std::string_view string_attribute(Dwarf_Die die, unsigned name) {
     Dwarf_Attribute attribute;
     const char* text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
     return text != nullptr ? text : "";
+}
+
+std::optional<Dwarf_Word> number_attribute(Dwarf_Die die, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word value = 0;
+    return dwarf_formudata(dwarf_attr(&die, name, &attribute), &value) == 0 ? std::optional(value)
+                                                                            : std::nullopt;
 }
 
 Binary::Binary(const std::string& path) : session_(dwfl_begin(&kCallbacks), dwfl_end) {
@@ -152,10 +153,11 @@ std::vector<Location> Binary::locate(uint64_t address) {
     for (const Dwarf_Die& call : std::views::reverse(inlined)) {
         place.function = function_name(call);
         locations.push_back(place);
-        place = {outermost,
-                 source_path(unit->die,
-                             dwarf_filesrc(files, number_attribute(call, DW_AT_call_file), nullptr, nullptr)),
-                 static_cast<uint32_t>(number_attribute(call, DW_AT_call_line))};
+        place = {
+            outermost,
+            source_path(unit->die, dwarf_filesrc(files, number_attribute(call, DW_AT_call_file).value_or(0),
+                                                 nullptr, nullptr)),
+            static_cast<uint32_t>(number_attribute(call, DW_AT_call_line).value_or(0))};
     }
     locations.push_back(place);
     return locations;

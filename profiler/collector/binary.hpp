@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -73,5 +74,6 @@ void for_each_child(Dwarf_Die parent, Visit visit) {
 
 /// A string attribute, looked for in the entry's declaration too, or "".
 std::string_view string_attribute(Dwarf_Die die, unsigned name);
+std::optional<Dwarf_Word> number_attribute(Dwarf_Die die, unsigned name);
 
 }  // namespace graphlens::profiler

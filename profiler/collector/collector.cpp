@@ -79,7 +79,7 @@ void Collector::begin_part(std::unique_ptr<format::TraceWriter> writer) {
         std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
     append(0, own_record([&](auto& builder) {
                return format::CreateRecordingStarted(builder, started_, unix_now - (now - started_),
-                                                     mode_ == Mode::light);
+                                                     mode_ == Mode::light, ++parts_);
            }));
     defined_.clear();
     for (const auto& source : sources_) define(source->number, source->live.checkpoint());
@@ -194,9 +194,9 @@ void Collector::append(uint32_t process, std::string_view records) {
     }
 }
 
-void Collector::append_gap(const std::string& message, bool hides_faults) {
+void Collector::append_gap(const std::string& message, bool hides_faults, format::OtherParts about) {
     append(0, own_record([&](auto& builder) {
-               return format::CreateGapDirect(builder, message.c_str(), hides_faults);
+               return format::CreateGapDirect(builder, message.c_str(), hides_faults, about);
            }));
 }
 

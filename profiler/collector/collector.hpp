@@ -45,7 +45,8 @@ public:
     void request_timing();
 
     void append(uint32_t process, std::string_view records);
-    void append_gap(const std::string& message, bool hides_faults);
+    void append_gap(const std::string& message, bool hides_faults,
+                    format::OtherParts about = format::OtherParts::none);
 
     /// What the user should hear of without opening the trace: what is missing from it, and why.
     const std::vector<std::string>& notices() const { return notices_; }
@@ -71,6 +72,7 @@ private:
     CodeCache code_;
     std::vector<std::unique_ptr<Source>> sources_;
     uint32_t processes_ = 0;
+    uint32_t parts_ = 0;
     int64_t started_ = format::now();
     std::vector<std::string> notices_;
 };

@@ -44,13 +44,6 @@ Type type_of(Dwarf_Die owner) {
     return type;
 }
 
-std::optional<Dwarf_Word> number_of(Dwarf_Die die, unsigned name) {
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    return dwarf_formudata(dwarf_attr(&die, name, &attribute), &value) == 0 ? std::optional(value)
-                                                                            : std::nullopt;
-}
-
 ParameterType classify(const Type& type) {
     if (type.is_device_address) return ParameterType::pointer;
     switch (type.tag) {
@@ -58,11 +51,16 @@ ParameterType classify(const Type& type) {
         case DW_TAG_reference_type:
             return type_of(type.die).is_const ? ParameterType::const_pointer : ParameterType::pointer;
         case DW_TAG_base_type:
-            return number_of(type.die, DW_AT_encoding) == DW_ATE_float ? ParameterType::floating
-                                                                       : ParameterType::integer;
+            return number_attribute(type.die, DW_AT_encoding) == DW_ATE_float ? ParameterType::floating
+                                                                              : ParameterType::integer;
         case DW_TAG_enumeration_type: return ParameterType::integer;
         default: return ParameterType::aggregate;
     }
+}
+
+bool is_unsigned(const Type& type) {
+    const Dwarf_Word encoding = number_attribute(type.die, DW_AT_encoding).value_or(0);
+    return encoding == DW_ATE_unsigned || encoding == DW_ATE_unsigned_char;
 }
 
 bool names_padding(std::string_view name) {
@@ -78,7 +76,7 @@ void add_fields(const Type& type, uint32_t offset, const std::string& name, std:
         classify(element) == ParameterType::integer && (element.size == 1 || element.size == 8);
     if (is_struct && type.size != 0) {
         for_each_child(type.die, [&](Dwarf_Die& member) {
-            const auto position = number_of(member, DW_AT_data_member_location);
+            const auto position = number_attribute(member, DW_AT_data_member_location);
             if (!position || dwarf_hasattr(&member, DW_AT_bit_size) != 0) return;
             const std::string_view own_name = string_attribute(member, DW_AT_name);
             add_fields(type_of(member), offset + *position,
@@ -89,7 +87,7 @@ void add_fields(const Type& type, uint32_t offset, const std::string& name, std:
             add_fields(element, offset + i * element.size, fmt::format("{}[{}]", name, i), fields);
         }
     } else if (!opaque || !names_padding(name.substr(name.rfind('.') + 1))) {
-        fields.push_back({offset, type.size, classify(type), name});
+        fields.push_back({offset, type.size, classify(type), name, is_unsigned(type)});
     }
 }
 
@@ -105,6 +103,7 @@ std::optional<KernelLayout> layout_of(Dwarf_Die function, const std::vector<Fiel
         if (type.size != slots[i].size) return std::nullopt;
         Field& parameter = layout.parameters[i];
         parameter.type = classify(type);
+        parameter.is_unsigned = is_unsigned(type);
         parameter.name = string_attribute(parameters[i], DW_AT_name);
         add_fields(type, parameter.offset, parameter.name, layout.fields);
     }

@@ -17,6 +17,7 @@ struct Field {
     uint32_t size = 0;
     format::ParameterType type = format::ParameterType::unknown;
     std::string name;
+    bool is_unsigned = false;
 
     bool operator==(const Field&) const = default;
 };

@@ -37,7 +37,7 @@ void Rotation::advance() {
         return;
     }
     collector_.append_gap(fmt::format("this is part {} of a recording that goes on", ++finished_parts_),
-                          false);
+                          false, format::OtherParts::later);
     collector_.end_part();
     collector_.begin_part(std::move(next));
     std::error_code error;
@@ -81,7 +81,8 @@ void Rotation::carry(const PartSummary& summary) {
         collector_.define(number, process.definitions);
         collector_.append(number, process.findings);
     }
-    for (const std::string& failure : summary.failures) collector_.append_gap(failure, true);
+    for (const std::string& failure : summary.failures)
+        collector_.append_gap(failure, true, format::OtherParts::earlier);
 }
 
 void Rotation::append_count() {
@@ -90,7 +91,7 @@ void Rotation::append_count() {
                     "under the size limit",
                     count_of(finished_parts_, "part"), count_of(earlier_.launches, "launch"),
                     finished_parts_ - kept_parts_.size()),
-        false);
+        false, format::OtherParts::earlier);
 }
 
 }  // namespace graphlens::profiler

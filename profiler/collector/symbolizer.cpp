@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
 #include "profiler/collector/binary.hpp"
 #include "profiler/collector/kernel_layout.hpp"
@@ -33,8 +34,8 @@ auto write_fields(format::Builder& builder, const std::vector<Field>& fields) {
     std::vector<flatbuffers::Offset<format::Parameter>> written;
     written.reserve(fields.size());
     for (const Field& field : fields) {
-        written.push_back(
-            format::CreateParameterDirect(builder, field.offset, field.size, field.type, field.name.c_str()));
+        written.push_back(format::CreateParameterDirect(builder, field.offset, field.size, field.type,
+                                                        field.name.c_str(), field.is_unsigned));
     }
     return written;
 }

@@ -6,6 +6,7 @@
 
 #include "cli/source.hpp"
 #include "core/checks/support/phrases.hpp"
+#include "core/model/graph_queries.hpp"
 #include "exporters/wording.hpp"
 #include "viewer/graph/labels.hpp"
 #include "viewer/widgets/bar.hpp"
@@ -18,20 +19,16 @@ namespace {
 
 using Verdict = core::TimeChange::Verdict;
 
-bool is_real(const core::TimeChange& time) {
-    return time.verdict == Verdict::faster || time.verdict == Verdict::slower;
-}
-
 QString change_text(const core::TimeChange& time) {
     if (!time.before || !time.after) return {};
     return QString::asprintf("%+.1f%%", time.change() * 100) +
-           (is_real(time) ? " " + shown(core::verdict_name(time.verdict)) : "");
+           (time.is_real() ? " " + shown(core::verdict_name(time.verdict)) : "");
 }
 
 void add_time_columns(std::vector<Column>& columns,
                       const std::function<const core::TimeChange&(size_t)>& time) {
     const auto shade = [=](QPainter& painter, const QRect& cell, size_t key) {
-        if (is_real(time(key)))
+        if (time(key).is_real())
             painter.fillRect(
                 cell.adjusted(2, 2, 0, -2),
                 theme().tint(time(key).verdict == Verdict::slower ? theme().eager : theme().graph, 0.25));
@@ -61,7 +58,7 @@ QString tally(const core::GraphDiff& diff) {
 
 void list_graphs(QComboBox* box, const core::Trace& trace) {
     box->clear();
-    for (const core::GraphId graph : exporters::outermost_graphs(trace))
+    for (const core::GraphId graph : core::outermost_graphs(trace))
         box->addItem(shown(core::checks::graph_name(trace, graph)), graph.index);
 }
 
@@ -106,8 +103,15 @@ CompareView::CompareView(Session& session, const std::function<void()>& choose_b
     };
     nodes_->chosen = [this, node_of](size_t key) { session_.select(node_of(key), this); };
     nodes_->followed = [this, node_of](size_t key) { session_.follow(node_of(key)); };
-    connect(&session, &Session::closing, this, [this] { show_diff({}); });
-    connect(&session, &Session::opened, this, [this] { start(nullptr); });
+    connect(&session, &Session::closing, this, [this] {
+        show_diff({});
+        closed_ = session_.document().path;
+    });
+    connect(&session, &Session::opened, this, [this] {
+        const std::filesystem::path baseline = session_.baseline_path();
+        start(nullptr);
+        if (!baseline.empty() && session_.document().path == closed_) open_baseline(baseline);
+    });
     connect(&session, &Session::selected, this, [this] {
         if (session_.selection().origin == this) return;
         const core::NodeId node = session_.selection().node;
@@ -160,7 +164,7 @@ void CompareView::open_baseline(const std::filesystem::path& path) {
     session_.run(Session::Task::compare, "Comparing",
                  [this, path, document = session_.shared_document()](const Progress& progress) {
                      const auto baseline = std::make_shared<Baseline>(
-                         Baseline{path.filename(), cli::open_source(path, progress)});
+                         Baseline{std::filesystem::absolute(path), cli::open_source(path, progress)});
                      baseline->diff = core::diff_traces(baseline->trace, document->trace);
                      return [this, baseline] { start(baseline); };
                  });
@@ -170,6 +174,7 @@ void CompareView::start(std::shared_ptr<const Baseline> baseline) {
     graphs_->set_row_count(0);
     show_diff({});
     baseline_ = std::move(baseline);
+    session_.set_baseline_path(baseline_ ? baseline_->path : "");
     graphs_->setVisible(baseline_ != nullptr);
     drop_baseline_->setVisible(baseline_ != nullptr);
     list_graphs(before_, before());
@@ -188,7 +193,7 @@ void CompareView::start(std::shared_ptr<const Baseline> baseline) {
 }
 
 void CompareView::showEvent(QShowEvent*) {
-    if (!baseline_ && !diff_.graphs.both() && !session_.activity()) compare_chosen();
+    if (!baseline_ && !diff_.graphs.both() && !session_.is_running(Session::Task::compare)) compare_chosen();
 }
 
 void CompareView::choose_pair(size_t index) {
@@ -233,7 +238,7 @@ void CompareView::show_diff(core::GraphDiff diff) {
 void CompareView::fill() {
     std::vector<size_t> keys;
     for (size_t i = 0; i < diff_.nodes.size(); ++i) {
-        if (show_all_->isChecked() || !diff_.nodes[i].changes.empty() || is_real(diff_.node_times[i]))
+        if (show_all_->isChecked() || !diff_.nodes[i].changes.empty() || diff_.node_times[i].is_real())
             keys.push_back(i);
     }
     nodes_->set_rows(std::move(keys));
@@ -244,7 +249,8 @@ void CompareView::fill() {
     QString note = chosen ? tally(diff_) + "  " + change_text(diff_.time) : "";
     if (baseline_) {
         const QString round = change_text(baseline_->diff.round);
-        note = (round.isEmpty() ? "Against " : "A round: " + round + ", against ") + shown(baseline_->name);
+        note = (round.isEmpty() ? "Against " : "A round: " + round + ", against ") +
+               shown(baseline_->path.filename().string());
     }
     note_->setText(note);
 }

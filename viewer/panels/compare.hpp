@@ -24,7 +24,7 @@ protected:
 
 private:
     struct Baseline {
-        std::string name;
+        std::filesystem::path path;
         core::Trace trace;
         core::Diff diff;
     };
@@ -39,6 +39,7 @@ private:
 
     Session& session_;
     std::shared_ptr<const Baseline> baseline_;
+    std::filesystem::path closed_;  ///< The source before this one. A reload keeps its baseline.
     core::GraphDiff diff_;
     QComboBox* before_;
     QComboBox* after_;

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <bit>
 
 #include "core/checks/support/phrases.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
+#include "core/support/symbols.hpp"
 #include "exporters/wording.hpp"
 #include "viewer/graph/labels.hpp"
 #include "viewer/panels/panels.hpp"
@@ -16,19 +16,6 @@ namespace graphlens::viewer {
 namespace {
 
 constexpr size_t kMostRows = 40;
-
-QString value_text(const core::Operation& operation, const core::Parameter& slot) {
-    if (slot.size > sizeof(uint64_t) || slot.size == 0) return shown(count_of(slot.size, "byte"));
-    const uint64_t bits = core::argument_at(operation, slot.offset, slot.size);
-    if (slot.type == core::ParameterType::floating && slot.size >= sizeof(float)) {
-        return QString::number(slot.size == sizeof(double)
-                                   ? std::bit_cast<double>(bits)
-                                   : std::bit_cast<float>(static_cast<uint32_t>(bits)));
-    }
-    if (slot.type != core::ParameterType::integer) return address_text(bits);
-    const uint32_t unused = 64 - 8 * slot.size;
-    return QString::number(static_cast<int64_t>(bits << unused) >> unused);
-}
 
 /// Everything about the selection.
 class Details : public SubjectPage {
@@ -113,11 +100,10 @@ private:
         } else {
             for (const core::Parameter& slot : core::slots_of(trace(), operation)) {
                 if (rows.size() >= kMostRows) break;
-                const QString name =
-                    shown(slot.name.empty() ? core::checks::argument_name(trace(), operation, slot.offset)
-                                            : slot.name);
-                rows.push_back({{{name.section(", ", 0, 0), Style::faint}},
-                                {{value_text(operation, slot), Style::code}}});
+                rows.push_back(
+                    {{{shown(exporters::argument_label(trace(), operation, slot)), Style::faint}},
+                     {{shown(core::value_text(core::argument_at(operation, slot.offset, slot.size), slot)),
+                       Style::code}}});
                 const size_t before = rows.size();
                 add_buffers(slot.offset, slot.size);
                 if (slot.size == sizeof(uint64_t) && rows.size() == before + 1) {
@@ -181,13 +167,8 @@ private:
         }
     }
 
-    /// The runtime names an operator's cuDNN engine in a range inside the operator's own.
     std::pair<QString, Piece> scope_fact(core::ScopeId id) const {
-        if (id && trace().scopes[id].parent &&
-            trace().scopes[trace().scopes[id].parent].category == annotations::Category::op &&
-            trace().scopes[id].category == annotations::Category::none) {
-            return {"Engine", {shown(trace().scopes[id].name)}};
-        }
+        if (core::names_engine(trace(), id)) return {"Engine", {shown(trace().scopes[id].name)}};
         return {"NVTX", {shown(exporters::scope_path(trace(), id))}};
     }
 
@@ -219,8 +200,11 @@ private:
             {{"Critical path",
               {path.length > 0 ? duration_text(path.length) + " of " + duration_text(path.work) + " of work"
                                : ""}},
+             {"Outside a graph", time_cell(session().measures().eager_time(item.graph).median)[0]},
              {"Capture", time_cell(costs.capture.median)[0]},
              {"Instantiation", time_cell(costs.instantiation.median)[0]},
+             {"Update", time_cell(costs.update.median)[0]},
+             {"First launch call", time_cell(costs.first_launch.median)[0]},
              {"Launch call", time_cell(costs.launch.median)[0]}});
     }
 

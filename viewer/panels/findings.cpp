@@ -25,8 +25,7 @@ QWidget* make_findings(Session& session) {
     QObject::connect(&session, &Session::measured, table, [=, &session] {
         std::vector<size_t> keys;
         for (size_t key = 0; key < session.document().findings.size(); ++key) {
-            const exporters::Subject alone{session.trace(), {{finding(key)}}, session.measures().focus};
-            if (!alone.findings().empty()) keys.push_back(key);
+            if (session.measures().focus.has(finding(key))) keys.push_back(key);
         }
         table->set_placeholder(session.measures().range ? "No findings in the range."
                                : session.document().outcomes.empty()

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
 #include "exporters/wording.hpp"
 #include "viewer/panels/panels.hpp"
@@ -25,6 +26,11 @@ std::vector<uint32_t> costliest(size_t count, size_t most, const Cost& cost) {
     return order;
 }
 
+template <class Value>
+std::span<const Value> first_of(const std::vector<Value>& values, size_t most = kMostRows) {
+    return std::span(values).first(std::min(values.size(), most));
+}
+
 class Summary : public SubjectPage {
 public:
     explicit Summary(Session& shared) : SubjectPage(shared) {
@@ -38,9 +44,13 @@ private:
              {"   " + origin(), Style::faint}});
         add_tiles(tiles());
         write_findings();
+        write_processes();
         write_segments();
         write_boundaries();
         write_nodes();
+        write_bodies();
+        write_scopes();
+        write_idle_gaps();
     }
 
     QString origin() const {
@@ -94,11 +104,11 @@ private:
         std::string contents = count_of(trace().nodes.size(), "node");
         if (eager > 0) contents += ", " + count_of(eager, "eager segment");
         row.push_back(
-            tile(shown(count_of(exporters::outermost_graphs(trace()).size(), "graph")), shown(contents)));
+            tile(shown(count_of(core::outermost_graphs(trace()).size(), "graph")), shown(contents)));
         if (const core::Sampling& sampling = timing().sampling; sampling.launches > 0) {
-            const bool timed = !measures.rounds.empty() && measures.rounds[0].times;
+            const core::Times round = core::slowest_round(measures.rounds).times;
             const QString launches = shown(count_of(sampling.launches, "launch"));
-            row.push_back(timed ? tile(duration_text(measures.rounds[0].times.median), "a round; " + launches)
+            row.push_back(round ? tile(duration_text(round.median), "a round; " + launches)
                                 : tile(launches, QString("%1 timed").arg(sampling.timed_launches)));
         }
         return row;
@@ -146,6 +156,23 @@ private:
     static Row with_times(Row row, const core::Times& times) {
         row.insert(row.end(), {time_cell(times.median), time_cell(times.p99), share_cell(times.share)});
         return row;
+    }
+
+    void write_processes() {
+        const Measures& measures = session().measures();
+        if (measures.processes.size() < 2) return;
+        std::vector<Row> rows;
+        for (const auto& [process, round, gpu] : first_of(measures.processes)) {
+            rows.push_back({{{shown(exporters::process_name(trace(), process))}},
+                            time_cell(round.median),
+                            time_cell(round.p99),
+                            share_cell(gpu.share_in_graphs().value_or(0)),
+                            time_cell(gpu.idle)});
+        }
+        add_heading("Processes, the slowest first");
+        add_table({{"Process"}, {"Round", true}, {"p99", true}, {"In graphs", true}, {"GPU idle", true}},
+                  rows);
+        add_rest(measures.processes.size(), kMostRows, "more process");
     }
 
     void write_segments() {
@@ -229,6 +256,51 @@ private:
         add({{QString("Nodes were timed in %1 of ").arg(sampling.traced_launches) +
                   shown(count_of(sampling.launches, "launch")) + ".",
               Style::faint}});
+    }
+
+    void write_bodies() {
+        const std::vector<core::BodyTimes>& bodies = timing().bodies;
+        if (bodies.empty()) return;
+        std::vector<Row> rows;
+        for (const uint32_t i :
+             costliest(bodies.size(), kMostRows, [&](uint32_t at) { return bodies[at].pass.total; })) {
+            const core::BodyTimes& row = bodies[i];
+            const Piece name = link(shown(exporters::body_name(trace(), row.body)),
+                                    session().document().hierarchy.of_graph[row.body.index]);
+            rows.push_back(with_times({{name},
+                                       {link(core::top_graph(trace(), row.body))},
+                                       {{QString::number(row.passes_per_launch, 'f', 1)}}},
+                                      row.pass));
+        }
+        add_heading("Conditional bodies, by pass");
+        add_table(
+            {{"Body"}, {"Graph"}, {"Per launch", true}, {"Median", true}, {"p99", true}, {"Share", true}},
+            rows);
+    }
+
+    void write_scopes() {
+        std::vector<Row> rows;
+        for (const core::ScopeTimes& row : timing().scopes) {
+            if (rows.size() == kMostRows || core::names_engine(trace(), row.scope)) continue;
+            const std::string name = abbreviate(printable(exporters::scope_path(trace(), row.scope)), 56);
+            rows.push_back(with_times({{{shown(name)}}, {{row.captured ? "capture" : "calls"}}}, row.times));
+        }
+        if (rows.empty()) return;
+        add_heading("Costliest NVTX ranges");
+        add_table({{"Range"}, {"Around"}, {"Median", true}, {"p99", true}, {"Share", true}}, rows);
+    }
+
+    void write_idle_gaps() {
+        std::vector<Row> rows;
+        for (const core::IdleGap& gap : first_of(session().measures().gpu.longest_gaps, 3)) {
+            rows.push_back({time_cell(gap.span.duration()),
+                            time_cell(gap.span.start),
+                            {{shown(core::api_of(trace(), gap.next))}},
+                            {place_link(gap.next, CallAt{gap.next, "The end of an idle gap"})}});
+        }
+        if (rows.empty()) return;
+        add_heading("Longest idle gaps");
+        add_table({{"Idle", true}, {"From", true}, {"Until the GPU got"}, {"At"}}, rows);
     }
 };
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "exporters/wording.hpp"
+#include "core/model/graph_queries.hpp"
 
 namespace graphlens::viewer {
 namespace {
@@ -75,10 +75,11 @@ Measures::Measures(const Document& document, std::optional<Span> stretch)
     : Analysis(core::analyze(document.trace, focus_of(stretch))),
       range(stretch),
       focus(focus_of(stretch)),
+      processes(core::rank_processes(document.trace, *this, focus)),
       critical(document.trace.nodes.size()),
       item_times(time_items(document, timing)) {
     const core::Trace& trace = document.trace;
-    for (const core::GraphId graph : exporters::outermost_graphs(trace)) {
+    for (const core::GraphId graph : core::outermost_graphs(trace)) {
         const core::CriticalPath path = core::critical_path(trace, timing, graph);
         if (path.length == 0) continue;
         std::map<core::GraphId, core::NodeId> latest;  // The path goes through bodies, and comes back.

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <memory>
 
-#include "core/analysis/analysis.hpp"
 #include "core/analysis/buffer_history.hpp"
 #include "core/analysis/outcome.hpp"
+#include "core/analysis/processes.hpp"
 #include "core/support/progress.hpp"
 #include "exporters/layout/scene.hpp"
 #include "exporters/subject.hpp"
@@ -45,6 +45,7 @@ struct Measures : core::Analysis {
 
     std::optional<Span> range;
     core::Focus focus;
+    std::vector<core::ProcessTimes> processes;
     std::vector<core::Edge> critical_edges;
     std::vector<bool> critical;  ///< By NodeId.
     /// By ItemId: the sum of the medians of its nodes and steps, with a body's for each of its passes.

@@ -30,6 +30,10 @@ public:
     const Measures& measures() const { return *measures_; }
     const Selection& selection() const { return selection_; }
 
+    /// The file that the document is compared with, if any.
+    const std::filesystem::path& baseline_path() const { return baseline_path_; }
+    void set_baseline_path(std::filesystem::path path) { baseline_path_ = std::move(path); }
+
     /// What is open stays so if the file cannot be read.
     void open(const std::filesystem::path& path);
 
@@ -78,6 +82,7 @@ private:
 
     std::shared_ptr<const Document> document_;
     std::shared_ptr<const Measures> measures_;
+    std::filesystem::path baseline_path_;
     Selection selection_;
     std::vector<Subject> history_;
     size_t history_position_ = 0;

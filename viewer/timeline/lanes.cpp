@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "core/analysis/eager_work.hpp"
 #include "core/checks/support/phrases.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
@@ -67,8 +68,9 @@ void add_segments(const core::Trace& trace, std::vector<Lane>& lanes) {
         if (launch.segment && launch.gpu)
             blocks.push_back({launch.gpu.start, launch.gpu.end, id.index, Kind::graph_segment});
     }
-    for (const core::EagerRun& run : core::eager_runs(trace)) {
-        if (run.gpu) blocks.push_back({run.gpu.start, run.gpu.end, run.work[0].index, Kind::eager_segment});
+    const core::EagerRuns eager(trace);
+    for (const core::EagerRun& run : eager.runs) {
+        if (run.gpu) blocks.push_back({run.gpu.start, run.gpu.end, run.first.index, Kind::eager_segment});
     }
     std::string group;
     add_lane(lanes, group, Lanes::kSegments, std::move(blocks), 2);

@@ -54,7 +54,7 @@ void TimelineCanvas::start() {
     tops_.push_back(y);
     resizeEvent(nullptr);
     verticalScrollBar()->setValue(0);
-    show_span(session_.document().lanes.active);
+    fit();
 }
 
 void TimelineCanvas::resizeEvent(QResizeEvent*) {
@@ -80,6 +80,10 @@ void TimelineCanvas::set_window(double start, double length) {
 void TimelineCanvas::show_span(Span span) {
     const double length = std::max(static_cast<double>(span.length()) * 1.1, kShortestWindow);
     set_window(static_cast<double>(span.start + span.end) / 2 - length / 2, length);
+}
+
+void TimelineCanvas::fit() {
+    show_span(session_.measures().range.value_or(session_.document().lanes.active));
 }
 
 void TimelineCanvas::zoom(double factor, double x) {
@@ -333,7 +337,7 @@ void TimelineCanvas::keyPressEvent(QKeyEvent* event) {
         case Qt::Key_Left: set_window(start_ - length_ / 8, length_); break;
         case Qt::Key_D:
         case Qt::Key_Right: set_window(start_ + length_ / 8, length_); break;
-        case Qt::Key_Home: show_span(session_.document().lanes.active); break;
+        case Qt::Key_Home: fit(); break;
         default: QAbstractScrollArea::keyPressEvent(event);
     }
 }

@@ -13,6 +13,10 @@ public:
 
     TimeScale scale() const;
     void show_span(Span span);
+
+    /// Shows the range or, with none, all captures and launches.
+    void fit();
+
     void zoom(double factor, double x);
 
     /// The middle of a lane's first track.

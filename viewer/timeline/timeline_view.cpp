@@ -156,10 +156,7 @@ TimelineView::TimelineView(Session& session) {
     canvas->setObjectName("timeline canvas");
     setFocusProxy(canvas);
     QToolBar* bar = add_bar(this, canvas);
-    bar->addAction("Fit", this,
-                   [&session, canvas] {
-                       canvas->show_span(session.measures().range.value_or(session.document().lanes.active));
-                   })
+    bar->addAction("Fit", canvas, &TimelineCanvas::fit)
         ->setToolTip("Show the range, or all captures and launches (Home)");
     bar->addAction("Whole run", this,
                    [&session, canvas] { canvas->show_span(session.document().lanes.whole); });

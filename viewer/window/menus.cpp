@@ -46,7 +46,7 @@ void show_controls(QWidget* parent) {
         page->add_facts({{"Drag, A and D", {"pan"}},
                          {"Wheel, W and S", {"zoom"}},
                          {"Drag on the ruler or the launches", {"limit the tables to a range"}},
-                         {"Home", {"show all captures and launches"}}});
+                         {"Home", {"show the range, or all captures and launches"}}});
     });
     dialog->show();
 }

@@ -7,6 +7,7 @@
 #include "core/checks/support/set_up.hpp"
 #include "core/model/stack_queries.hpp"
 #include "core/model/status.hpp"
+#include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
 
 namespace graphlens::core::checks {

@@ -108,13 +108,15 @@ uint64_t Drift::bits(const Operation& operation) const {
 
 std::string Drift::value(const Operation& operation) const {
     return floating ? fmt::format("{:.6g}", as_floating(bits(operation), bytes))
-                    : std::to_string(as_integer(bits(operation), bytes));
+                    : value_text(bits(operation),
+                                 {.size = bytes, .type = ParameterType::integer, .is_unsigned = is_unsigned});
 }
 
 std::vector<Drift> find_drifts(const Trace& trace, Runs runs) {
     std::vector<Drift> drifts;
     for (const Parameter& slot : slots_of(trace, *runs.back())) {
-        const Drift typed{false, slot.offset, slot.size, slot.type == ParameterType::floating};
+        const Drift typed{false, slot.offset, slot.size, slot.type == ParameterType::floating,
+                          slot.is_unsigned};
         if (slot.type == ParameterType::aggregate || slot.type == ParameterType::unknown) {
             add_untyped(slot, runs, drifts);
         } else if (typed.floating || (slot.type == ParameterType::integer &&

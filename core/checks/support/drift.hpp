@@ -14,6 +14,7 @@ struct Drift {
     uint32_t position = 0;  ///< The grid's axis, or the offset in the arguments.
     uint32_t bytes = 0;
     bool floating = false;
+    bool is_unsigned = false;
 
     uint64_t bits(const Operation& operation) const;
     std::string value(const Operation& operation) const;

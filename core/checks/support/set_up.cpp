@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/model/stack_queries.hpp"
+#include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
 
 namespace graphlens::core::checks {

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
 #include "tests/core/analysis/program.hpp"
 
@@ -86,13 +87,13 @@ TEST(Sampling, AGraphThatWasNeverTracedStillTakesItsShare) {
 
 TEST(Sampling, ABoundaryIsSplitWithTheTimesOfSampledWork) {
     const Sampled program;
-    const Boundary boundary = find_boundaries(program.trace).at(0);
+    const Boundary boundary = analyze(program.trace).boundaries.at(0);
     EXPECT_EQ(boundary.cost.median, 60);
     EXPECT_EQ(boundary.cost.runs, 10);
     EXPECT_THAT((std::array{boundary.copies, boundary.eager_work, boundary.relaunch, boundary.waiting}),
                 ElementsAre(5, 10, 8, 37));
-    EXPECT_TRUE(find_boundaries(program.trace).at(1).next_round);
-    EXPECT_EQ(find_rounds(program.trace).at(0).times.median, 210);
+    EXPECT_TRUE(analyze(program.trace).boundaries.at(1).next_round);
+    EXPECT_EQ(analyze(program.trace).rounds.at(0).times.median, 210);
 }
 
 TEST(Sampling, UntimedWorkIsNeitherFreeNorIdle) {
@@ -125,7 +126,7 @@ TEST(Boundaries, AreNamedByTheirUsualCause) {
         program.trace.syncs.push_back({program.call(at + 20)});
         program.trace.syncs.back().call.stack = logging;
     }
-    EXPECT_NE(find_boundaries(program.trace).at(0).cause.stack, logging);
+    EXPECT_NE(analyze(program.trace).boundaries.at(0).cause.stack, logging);
 }
 
 TEST(Untimed, ThingsAreCounted) {
