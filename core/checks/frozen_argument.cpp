@@ -10,24 +10,28 @@ namespace {
 
 /// What ties a node to its runs in the warm-up: its kernel, its line, and a buffer that outlives both.
 struct Key {
-    KernelId kernel;
-    std::string
-        place;  ///< Empty when the capturing function launches it, since the warm-up's line is another.
+    KernelId kernel;  ///< None for a copy.
+    /// Empty when the capturing function launches it, since the warm-up's line is another.
+    std::string place;
+
     BufferId anchor;
 
     auto operator<=>(const Key&) const = default;
 };
 
+bool can_drift(const Operation& operation) { return operation.kernel || operation.kind == NodeKind::copy; }
+
 class Search {
 public:
     explicit Search(const Trace& trace) : trace_(trace) {
         for (const Work& work : trace.work) {
-            if (const KernelId kernel = trace.operations[work.operation].kernel)
-                runs_[kernel].push_back(&work);
+            const Operation& operation = trace.operations[work.operation];
+            if (can_drift(operation)) runs_[operation.kernel].push_back(&work);
         }
         for (const Node& node : trace.nodes) {
-            const KernelId kernel = trace.operations[node.operation].kernel;
-            if (runs_.contains(kernel)) nodes_[{kernel, shown_frame(trace, node.origin)}].push_back(&node);
+            const Operation& operation = trace.operations[node.operation];
+            if (was_warmed_up(operation))
+                nodes_[{operation.kernel, shown_frame(trace, node.origin)}].push_back(&node);
         }
     }
 
@@ -45,7 +49,7 @@ public:
         for (const Binding& binding : executable.bindings) {
             if (binding.from != executable.instantiated.order) break;
             const Operation& operation = trace_.operations[binding.operation];
-            if (!runs_.contains(operation.kernel)) continue;
+            if (!was_warmed_up(operation)) continue;
             const Call& origin = trace_.nodes[binding.node].origin;
             const bool direct =
                 std::ranges::count(frames_below(trace_, origin, begin), shown_frame(trace_, origin)) == 0;
@@ -58,6 +62,10 @@ public:
     }
 
 private:
+    bool was_warmed_up(const Operation& operation) const {
+        return can_drift(operation) && runs_.contains(operation.kernel);
+    }
+
     static BufferId anchor_of(const Operation& operation, const std::set<BufferId>& lasting) {
         const auto use = std::ranges::find_if(operation.uses,
                                               [&](const Use& next) { return lasting.contains(next.buffer); });
@@ -69,15 +77,15 @@ private:
                                                      const std::set<BufferId>& lasting, Order before) {
         constexpr ptrdiff_t kMostRuns = 2000;
         std::map<Key, std::vector<const Work*>> found;
-        KernelId previous;
-        for (const auto& group : groups) {
-            if (std::exchange(previous, group.first.kernel) == group.first.kernel) continue;
-            const std::vector<const Work*>& runs = runs_[previous];
+        std::set<KernelId> kernels;
+        for (const auto& [key, bindings] : groups) kernels.insert(key.kernel);
+        for (const KernelId kernel : kernels) {
+            const std::vector<const Work*>& runs = runs_[kernel];
             const auto end =
                 std::ranges::lower_bound(runs, before, {}, [](const Work* work) { return work->call.order; });
             for (auto next = end; next != runs.begin() && end - next < kMostRuns;) {
                 const Work& work = **--next;
-                Key key{previous, place_of(trace_, work.call),
+                Key key{kernel, place_of(trace_, work.call),
                         anchor_of(trace_.operations[work.operation], lasting)};
                 if (!groups.contains(key)) key.place.clear();
                 if (groups.contains(key) && (key.anchor || !key.place.empty()) &&
@@ -101,7 +109,9 @@ private:
                 series.push_back(&trace_.operations[runs[latest + (step * nodes.size())]->operation]);
             series.push_back(&trace_.operations[nodes[i]->operation]);
             const std::vector<Drift> drifts = find_drifts(trace_, series);
-            if (drifts.empty() || has_sibling(trace_.nodes[nodes[i]->node], drifts[0])) continue;
+            if (drifts.empty() || has_sibling(trace_.nodes[nodes[i]->node], drifts[0]) ||
+                is_scratch(executable, drifts[0]))
+                continue;
             findings.push_back(describe_drift(executable, *nodes[i], drifts[0], series, *runs[latest]));
         }
     }
@@ -116,25 +126,48 @@ private:
             });
     }
 
+    /// An arena that does not announce its blocks hands out moving addresses, which pass from node to node.
+    bool is_scratch(const Executable& executable, const Drift& drift) const {
+        if (drift.slice == nullptr || is_block(trace_.buffers[drift.slice->buffer].kind)) return false;
+        const auto holds_it = [&](const Binding& binding) {
+            return binding.operation && std::ranges::count(trace_.operations[binding.operation].uses,
+                                                           drift.slice->address, &Use::address) > 0;
+        };
+        return std::ranges::count_if(executable.bindings, holds_it) > 1;
+    }
+
+    std::string subject_of(const Drift& drift, const Operation& operation) const {
+        if (drift.kind == Drift::Kind::grid) return "the grid size";
+        if (drift.kind == Drift::Kind::argument) return argument_name(trace_, operation, drift.position);
+        if (operation.kernel)
+            return "the byte offset in " + argument_name(trace_, operation, drift.slice->position);
+        return drift.slice->role == Use::Role::source ? "the source offset" : "the destination offset";
+    }
+
+    static const char* fix_for(const Drift& drift, Dialect dialect) {
+        if (drift.kind == Drift::Kind::grid)
+            return "launch the largest grid and have the kernel read its length from device memory, or keep "
+                   "one graph for each size";
+        if (dialect != Dialect::pytorch)
+            return "keep the value in device memory and pass a pointer to it, or patch the node before each "
+                   "launch";
+        return drift.kind == Drift::Kind::slice
+                   ? "keep the position in a GPU tensor, and index with index_copy_ or index_select"
+                   : "keep the value in a GPU tensor and update that in place before each replay, as "
+                     "capturable=True does for an optimizer";
+    }
+
     Finding describe_drift(const Executable& executable, const Binding& binding, const Drift& drift,
                            const std::vector<const Operation*>& series, const Work& warm_up) const {
         const Operation& captured = *series.back();
         std::string values;
         for (size_t i = 0; i + 1 < series.size(); ++i)
             values += (i > 0 ? ", " : "") + drift.value(*series[i]);
-        const std::string what =
-            drift.in_grid ? "the grid size" : argument_name(trace_, captured, drift.position);
         return {.severity = Severity::warning,
                 .message = fmt::format("{} of {} changed on every warm-up run ({}), and is fixed at {} in {}",
-                                       what, describe(trace_, captured), values, drift.value(captured),
-                                       graph_name(trace_, executable.graph)),
-                .fix = drift.in_grid ? "launch the largest grid and have the kernel read its length from "
-                                       "device memory, or keep one graph for each size"
-                       : dialect_of(trace_, warm_up.call) == Dialect::pytorch
-                           ? "keep the value in a GPU tensor and update that in place before each replay, as "
-                             "capturable=True does for an optimizer"
-                           : "keep the value in device memory and pass a pointer to it, or patch the node "
-                             "before each launch",
+                                       subject_of(drift, captured), describe(trace_, captured), values,
+                                       drift.value(captured), graph_name(trace_, executable.graph)),
+                .fix = fix_for(drift, dialect_of(trace_, warm_up.call)),
                 .evidence = {node_evidence(trace_, binding, nullptr),
                              {"warm-up", "its last warm-up run", warm_up.call},
                              launch_evidence(trace_, executable.launches[0], executable.launches.size())},

@@ -12,6 +12,7 @@
 namespace graphlens::core::checks {
 namespace {
 
+using Kind = Drift::Kind;
 using Runs = std::span<const Operation* const>;
 
 int64_t as_integer(uint64_t bits, uint32_t bytes) {
@@ -81,13 +82,14 @@ void add_untyped(const Parameter& slot, Runs runs, std::vector<Drift>& drifts) {
     constexpr uint32_t kSmallStruct = 64;
     const size_t end = std::min<size_t>(size_t{slot.offset} + slot.size, runs[0]->arguments.size());
     for (uint32_t position = (slot.offset + 3) / 4 * 4; position + size_t{4} <= end; position += 4) {
-        const Drift whole{false, position, 4, false};
+        const Drift whole{Kind::argument, position, 4, false};
         if (whole.bits(*runs[0]) == whole.bits(*runs[1]) ||
             (slot.size >= 8 && ever_an_address(position, runs)))
             continue;
         if (like_host_addresses(values_of(whole, runs))) continue;
-        Drift floating{false, position / 8 * 8, 8, true};
-        if (slot.size < 8 || !all_plausible_floats(floating, runs)) floating = {false, position, 4, true};
+        Drift floating{Kind::argument, position / 8 * 8, 8, true};
+        if (slot.size < 8 || !all_plausible_floats(floating, runs))
+            floating = {Kind::argument, position, 4, true};
         if (slot.size <= kSmallStruct && all_plausible_floats(floating, runs)) {
             const std::vector<uint64_t> values = values_of(floating, runs);
             const bool steady =
@@ -100,10 +102,33 @@ void add_untyped(const Parameter& slot, Runs runs, std::vector<Drift>& drifts) {
     }
 }
 
+/// The use of the same buffer in the same place of another operation, or null.
+const Use* counterpart(const Use& use, const Operation& operation) {
+    const auto found = std::ranges::find_if(operation.uses, [&](const Use& other) {
+        return other.buffer == use.buffer && other.role == use.role && other.position == use.position;
+    });
+    return found != operation.uses.end() ? &*found : nullptr;
+}
+
+void add_slices(const Trace& trace, Runs runs, std::vector<Drift>& drifts) {
+    for (const Use& use : runs.back()->uses) {
+        const Drift slice{.kind = Kind::slice,
+                          .bytes = 8,
+                          .slice = &use,
+                          .buffer_start = trace.buffers[use.buffer].address};
+        const auto shares_it = [&](const Operation* run) { return counterpart(use, *run) != nullptr; };
+        if (std::ranges::all_of(runs, shares_it) && step_of(values_of(slice, runs), slice.bytes) != 0)
+            drifts.push_back(slice);
+    }
+}
+
 }  // namespace
 
 uint64_t Drift::bits(const Operation& operation) const {
-    return in_grid ? operation.grid.at(position) : argument_at(operation, position, bytes);
+    if (kind == Kind::argument) return argument_at(operation, position, bytes);
+    if (kind == Kind::grid) return operation.grid.at(position);
+    const Use* use = counterpart(*slice, operation);
+    return (use != nullptr ? use : slice)->address - buffer_start;
 }
 
 std::string Drift::value(const Operation& operation) const {
@@ -115,7 +140,7 @@ std::string Drift::value(const Operation& operation) const {
 std::vector<Drift> find_drifts(const Trace& trace, Runs runs) {
     std::vector<Drift> drifts;
     for (const Parameter& slot : slots_of(trace, *runs.back())) {
-        const Drift typed{false, slot.offset, slot.size, slot.type == ParameterType::floating,
+        const Drift typed{Kind::argument, slot.offset, slot.size, slot.type == ParameterType::floating,
                           slot.is_unsigned};
         if (slot.type == ParameterType::aggregate || slot.type == ParameterType::unknown) {
             add_untyped(slot, runs, drifts);
@@ -125,8 +150,9 @@ std::vector<Drift> find_drifts(const Trace& trace, Runs runs) {
         }
     }
     for (uint32_t axis = 0; axis < 3; ++axis) {
-        if (const Drift grid{true, axis, 4, false}; always_changes(grid, runs)) drifts.push_back(grid);
+        if (const Drift grid{Kind::grid, axis, 4, false}; always_changes(grid, runs)) drifts.push_back(grid);
     }
+    add_slices(trace, runs, drifts);
     return drifts;
 }
 
