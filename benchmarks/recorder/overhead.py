@@ -68,6 +68,17 @@ class Worker:
                 subprocess.run([self.graphlens, "check", self.trace], check=False)
         return float(answer or "nan")
 
+    def memory_mib(self) -> tuple[float, float]:
+        """Of the watched process, and of the tool's own process if it has one."""
+        watched = int(self.ask("pid"))
+        return anonymous_mib(watched), anonymous_mib(self.process.pid) if self.process.pid != watched else 0
+
+
+def anonymous_mib(pid: int) -> float:
+    """It leaves out the pages of libraries, which are shared. Reading their unwind tables maps many."""
+    lines = Path(f"/proc/{pid}/smaps").read_text().splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith("Anonymous:")) / 1024
+
 
 def measure(workers: dict[str, Worker], name: str, rounds: int) -> dict[str, float]:
     """The mean, so that the launches that are sampled count too."""
@@ -150,12 +161,12 @@ def main() -> None:
         run(options.rounds, *(f"{graph}, waiting" for graph in GRAPHS))
         # The host's speed wanders, so these rounds are short and many.
         run(5 * options.rounds, "eager ResNet-50")
-        memory = measure(workers, "memory", 1)
+        memory = {tool: worker.memory_mib() for tool, worker in workers.items()}
         run(1, "start-up")
         # Last, as Nsight Systems' node mode can crash in them.
         run(options.rounds, *(f"{graph}, back to back" for graph in GRAPHS))
-        extra = [f"{tool} {(kib - memory['none']) / 1024:+.0f} MiB" for tool, kib in memory.items()]
-        print("\npeak host memory before start-up:", ", ".join(extra[1:]))
+        extra = [f"{tool} {mib - memory['none'][0]:+.0f} / {own:.0f}" for tool, (mib, own) in memory.items()]
+        print("\nMiB before start-up, in the watched process / in the tool's:", ", ".join(extra[1:]))
         if {*PEERS, "default", "every-node"} <= workers.keys():
             print_share_of_peer(results, "default")
             print_share_of_peer(results, "every-node")
@@ -165,6 +176,11 @@ def main() -> None:
             worker.process.wait()
         if "every-node" in workers:
             print_traces(options.graphlens, workers)
+        if "default" in workers:
+            # Workloads with a fault in them would measure something else.
+            subprocess.run(
+                [options.graphlens, "check", "--fail-on=error", workers["default"].trace], check=True
+            )
 
 
 if __name__ == "__main__":

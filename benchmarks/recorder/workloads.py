@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import resource
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -85,16 +84,20 @@ def start_up(graphs: int, nodes: int) -> Workload:
     return run
 
 
-def build(launches: int) -> dict[str, Workload]:
+def steps() -> dict[str, Callable[[], object]]:
     torch.manual_seed(0)
     with torch.device("cuda"):
-        work = {
+        return {
             "tiny chain": chain(1000, 32),
             "mid chain": chain(200, 1 << 20),
             "ResNet-50": resnet50(),
             "BERT-base": encoder(12, 768, 128),
             "MiniLM": encoder(6, 384, 32),
         }
+
+
+def build(work: dict[str, Callable[[], object]], launches: int) -> dict[str, Workload]:
+    with torch.device("cuda"):
         workloads = {"start-up": start_up(50, 2000)}
     workloads["eager ResNet-50"] = repeated(work["ResNet-50"], max(launches // 10, 1), wait=True)
     for name, step in work.items():
@@ -114,13 +117,13 @@ def main() -> None:
     if options.profile:
         profiler = torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA])
         profiler.start()
-    workloads = build(options.launches)
+    work = steps()  # They hold the tensors that the graphs use.
+    workloads = build(work, options.launches)
     with (options.pipes / "answers").open("w") as answers, (options.pipes / "requests").open() as requests:
         print(json.dumps(torch.cuda.get_device_name()), file=answers, flush=True)
         for request in requests:
             name = request.strip()
-            peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            print(json.dumps(peak_kib if name == "memory" else workloads[name]()), file=answers, flush=True)
+            print(json.dumps(os.getpid() if name == "pid" else workloads[name]()), file=answers, flush=True)
     if options.profile:
         os._exit(0)  # Its report would take longer than the benchmark.
 
