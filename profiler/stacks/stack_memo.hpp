@@ -21,13 +21,10 @@ public:
     void remember(uintptr_t base, uint64_t python_key, std::span<const NativeFrame> frames, uint32_t stack);
 
 private:
-    struct ReturnAddress {
-        const uintptr_t* place;
-        uintptr_t value;
-    };
     struct Signature {
-        uint32_t first = 0;  ///< In addresses_.
+        uint32_t first = 0;  ///< In steps_.
         uint32_t count = 0;
+        uint64_t hash = 0;  ///< Of the return addresses.
     };
     struct Known {
         uint64_t key = 0;
@@ -35,12 +32,12 @@ private:
         uint32_t stack = 0;  ///< 0 in an empty slot.
     };
 
-    bool holds(Signature signature) const;
+    bool holds(uintptr_t base, const Signature& signature) const;
     void insert(const Known& known);
 
-    std::vector<ReturnAddress> addresses_;
-    std::unordered_map<uint64_t, Signature> signatures_;  ///< By their hashes.
-    std::vector<Known> slots_ = std::vector<Known>(64);   ///< Open addressing, at most half full.
+    std::vector<uint16_t> steps_;  ///< In words, from the base or one return address to the next.
+    std::unordered_map<uint64_t, uint32_t> firsts_;      ///< By the hash of the steps, which stacks share.
+    std::vector<Known> slots_ = std::vector<Known>(64);  ///< Open addressing, at most half full.
     size_t count_ = 0;
 };
 

@@ -1,5 +1,6 @@
 set(libraries graphlens::collector graphlens::core graphlens::format graphlens::spool)
-set(common_sources buffers_test.cpp parts_test.cpp ${PROJECT_SOURCE_DIR}/profiler/cupti/sampler.cpp)
+set(common_sources buffers_test.cpp parts_test.cpp
+  ${PROJECT_SOURCE_DIR}/profiler/cupti/sampler.cpp ${PROJECT_SOURCE_DIR}/profiler/stacks/stack_memo.cpp)
 if(NOT GRAPHLENS_HAVE_CUDA)
   graphlens_test(profiler SOURCES ${common_sources} LINK ${libraries})
   return()

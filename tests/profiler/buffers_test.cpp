@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <array>
 #include <thread>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "profiler/cupti/gate.hpp"
 #include "profiler/cupti/sampler.hpp"
 #include "profiler/spool/spool.hpp"
+#include "profiler/stacks/stack_memo.hpp"
 
 namespace graphlens::profiler {
 namespace {
@@ -41,6 +43,31 @@ TEST(Spool, StopsWhenItIsFullAndItsCollectorIsGone) {
     EXPECT_FALSE(spool->write(std::string(Spool::kRingBytes + 1, 'x'), folder.path()));
     EXPECT_EQ(spool->stop, Stop::collector_stalled);
     spool->close();
+}
+
+TEST(StackMemo, KnowsAStackOnlyWhileEveryReturnAddressIsInPlace) {
+    std::vector<uintptr_t> stack(100'000);
+    const auto base = reinterpret_cast<uintptr_t>(stack.data());
+    StackMemo memo;
+    // Three frames, of which the middle one has this many words.
+    const auto call_from = [&](uintptr_t caller, size_t words, uint32_t id) {
+        stack[1] = 0x1001;
+        stack[1 + words] = caller + 1;
+        const auto top = [&](size_t word) { return base + word * sizeof(uintptr_t); };
+        const std::array<NativeFrame, 3> frames = {
+            {{0x500, top(2)}, {0x1000, top(2 + words)}, {caller, top(4 + words)}}};
+        const uint32_t known = memo.find(base, 7);
+        if (known == 0) memo.remember(base, 7, frames, id);
+        return known;
+    };
+    EXPECT_EQ(call_from(0x2000, 10, 1), 0);
+    EXPECT_EQ(call_from(0x3000, 10, 2), 0);
+    EXPECT_EQ(call_from(0x2000, 10, 1), 1);
+    EXPECT_EQ(call_from(0x3000, 10, 2), 2);
+    EXPECT_EQ(memo.find(base, 8), 0);
+    stack[11] = 0;
+    EXPECT_EQ(call_from(0x2000, 90'000, 3), 0);
+    EXPECT_EQ(call_from(0x3000, 90'000, 4), 0);
 }
 
 TEST(Gate, SwitchesOnlyWhileNoCallIsInside) {
