@@ -132,9 +132,8 @@ private:
     Sums* operator_of(SegmentId segment, const Call& call) {
         Sums*& sums = by_place_[{segment, call.scope, call.stack}];
         if (sums != nullptr) return sums;
-        const std::string name = operator_name(trace_, call);
-        sums = &operators_[{segment, name.empty() ? users_place(trace_, call) : name}];
-        sums->named = !name.empty();
+        sums = &operators_[{segment, work_name(trace_, call)}];
+        sums->named = !operator_name(trace_, call).empty();
         return sums;
     }
 

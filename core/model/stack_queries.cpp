@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/model/graph_queries.hpp"
 #include "core/support/symbols.hpp"
 #include "core/support/text.hpp"
 
@@ -68,6 +69,11 @@ std::string place_or_thread(const Trace& trace, const Call& call) {
 std::string users_place(const Trace& trace, const Call& call) {
     const FrameId frame = shown_frame(trace, call);
     return frame && trace.frames[frame].owner == Owner::user ? place_of(trace.frames[frame]) : std::string();
+}
+
+std::string work_name(const Trace& trace, const Call& call) {
+    const std::string name = operator_name(trace, call);
+    return name.empty() ? users_place(trace, call) : name;
 }
 
 const std::string& api_of(const Trace& trace, const Call& call) {

@@ -32,6 +32,9 @@ std::string place_or_thread(const Trace& trace, const Call& call);
 /// The place of a call that comes from the user's own code, else "".
 std::string users_place(const Trace& trace, const Call& call);
 
+/// What reports call this work: its operator_name, else its users_place.
+std::string work_name(const Trace& trace, const Call& call);
+
 /// The name of the CUDA function, or "".
 const std::string& api_of(const Trace& trace, const Call& call);
 

@@ -293,11 +293,10 @@ private:
                      [&](size_t i) {
                          const core::Node& node = trace_.nodes[nodes[i]];
                          const core::Operation& operation = trace_.operations[node.operation];
-                         const std::string name = core::operator_name(trace_, node.origin);
                          return TimedTable::Row{
                              {node_path(trace_, nodes[i]), branches && critical.contains(nodes[i]) ? "▸" : "",
-                              name.empty() ? core::users_place(trace_, node.origin) : name,
-                              core::describe(trace_, operation), dump ? launch_sizes(operation) : ""}};
+                              core::work_name(trace_, node.origin), core::describe(trace_, operation),
+                              dump ? launch_sizes(operation) : ""}};
                      }});
         if (path.length == 0 || nodes.size() < 2) return;
         const core::Time launch = timing_.traced_graphs[graph.index].median;

@@ -38,6 +38,38 @@ public:
 
     /// The trace that starts at this record, with the findings of what came before if `carry`.
     core::Trace later_part(size_t cut, bool carry) const {
+        return core::load_trace(write(later_records(cut, carry)));
+    }
+
+    /// Both parts, opened together in the wrong order.
+    core::Trace joined(size_t cut, uint32_t later_number = 2) const {
+        std::vector<Record> later = later_records(cut, true);
+        later[0] = start_of_part(later_number);
+        std::vector<Record> earlier(records_.begin(), records_.begin() + static_cast<ptrdiff_t>(cut));
+        earlier[0] = start_of_part(1);
+        format::Builder builder;
+        earlier.push_back(
+            {0, std::string(format::finish_record(builder, nullptr, format::CreateRecordingEnded(builder)))});
+        return core::load_traces(std::array{write(later, "later.glens"), write(earlier)});
+    }
+
+private:
+    struct Record {
+        uint32_t process;
+        std::string bytes;
+
+        const format::Record& parsed() const { return *format::GetSizePrefixedRecord(bytes.data()); }
+    };
+
+    Record start_of_part(uint32_t number) const {
+        const format::RecordingStarted& own = *records_[0].parsed().event_as_RecordingStarted();
+        format::Builder builder;
+        const auto started =
+            format::CreateRecordingStarted(builder, own.time(), own.unix_time(), own.light(), number);
+        return {0, std::string(format::finish_record(builder, nullptr, started))};
+    }
+
+    std::vector<Record> later_records(size_t cut, bool carry) const {
         std::map<uint32_t, profiler::LiveRecords> live;
         for (size_t i = 1; i < cut; ++i)
             live[records_[i].process].add(records_[i].parsed(), records_[i].bytes);
@@ -52,19 +84,11 @@ public:
                 later.push_back({number, process.findings});
         }
         later.insert(later.end(), records_.begin() + static_cast<ptrdiff_t>(cut), records_.end());
-        return core::load_trace(write(later));
+        return later;
     }
 
-private:
-    struct Record {
-        uint32_t process;
-        std::string bytes;
-
-        const format::Record& parsed() const { return *format::GetSizePrefixedRecord(bytes.data()); }
-    };
-
-    fs::path write(std::span<const Record> records) const {
-        format::TraceWriter writer(folder_ / "part.glens");
+    fs::path write(std::span<const Record> records, const char* name = "part.glens") const {
+        format::TraceWriter writer(folder_ / name);
         writer.publish();
         std::string chunk;
         for (size_t i = 0; i < records.size(); ++i) {
@@ -72,7 +96,7 @@ private:
             if (i + 1 == records.size() || records[i + 1].process != records[i].process)
                 writer.append(records[i].process, std::exchange(chunk, {}));
         }
-        return folder_ / "part.glens";
+        return folder_ / name;
     }
 
     TemporaryFolder folder_;
@@ -140,6 +164,24 @@ TEST(Parts, CarryEarlierFindingsWithTheirEvidence) {
         };
         EXPECT_EQ(places(later), places(whole)) << path;
     }
+}
+
+TEST(Parts, OpenedTogetherAreTheWholeRecording) {
+    const auto facts = [](const core::Trace& trace) {
+        Strings messages = gap_messages(trace);
+        for (const core::Finding& finding : core::run_checks(trace)) messages.push_back(finding.message);
+        return std::tuple(messages, trace.processes.size(), trace.graphs.size(), trace.buffers.size(),
+                          trace.launches.size(), trace.timings.size(), trace.exit_status);
+    };
+    for (const fs::path& path : recordings_in("")) {
+        const Recording recording(path);
+        for (const size_t cut : {recording.size() * 3 / 4, recording.size() - 1})
+            EXPECT_EQ(facts(recording.joined(cut)), facts(core::load_trace(path)))
+                << path << " cut at " << cut;
+    }
+    const Recording recording(source_file("sample_models/recordings/detector.glens"));
+    EXPECT_THAT([&] { recording.joined(recording.size() / 2, 3); },
+                ::testing::ThrowsMessage<std::exception>(::testing::HasSubstr("part 2 is missing")));
 }
 
 TEST(Parts, DropGraphsThatWereDestroyed) {

@@ -34,9 +34,9 @@ TEST_F(Viewer, SummaryOfASplitModelComesFirst) {
     open(kSplitModel);
     EXPECT_TRUE(find("summary")->isVisible());
     const std::string text = text_of("summary");
-    EXPECT_THAT(
-        text, AllOf(HasSubstr("No findings"), HasSubstr("Costliest boundaries"), HasSubstr("Costliest nodes"),
-                    HasSubstr(exporters::percent(*session().measures().gpu.share_in_graphs()))));
+    EXPECT_THAT(text, AllOf(HasSubstr("No findings"), HasSubstr("Costliest boundaries"),
+                            HasSubstr("Costliest nodes"), HasSubstr("Longest idle gaps"),
+                            HasSubstr(exporters::percent(*session().measures().gpu.share_in_graphs()))));
     for (const core::Segment& segment : trace().segments)
         EXPECT_THAT(text, AllOf(HasSubstr(segment.name), HasSubstr(segment.reason)));
 
@@ -136,6 +136,18 @@ TEST_F(Viewer, NodesSortAndFilter) {
     EXPECT_THAT(column(nodes, "Segment"), Contains("segment 4"));
 }
 
+TEST_F(Viewer, WorkThatIsNamedByItsLineLeadsToItsNodes) {
+    open("sample_models/recordings/correct/training_step.py.glens");
+    press({"Ctrl+3"});
+    find("nodes")->findChild<QLineEdit*>()->setText("training_step.py:");
+    find("nodes")->findChild<QComboBox*>()->setCurrentIndex(1);
+    const std::vector<std::string> segments = column(table("nodes"), "Segment");
+    const auto row = std::ranges::find(segments, "graph 1");
+    ASSERT_NE(row, segments.end());
+    click_row(table("nodes"), static_cast<int>(row - segments.begin()));
+    EXPECT_THAT(selection().related, Not(IsEmpty()));
+}
+
 TEST_F(Viewer, RangeOnTheRulerLimitsTheTables) {
     open(kSplitModel);
     const auto traced = std::ranges::find_if(trace().launches, [&](const core::Launch& launch) {
@@ -149,6 +161,11 @@ TEST_F(Viewer, RangeOnTheRulerLimitsTheTables) {
     EXPECT_THAT(column(table("nodes"), "Count"),
                 AllOf(::testing::SizeIs(trace().graphs[traced->graph].nodes.size()), Each("1")));
     EXPECT_TRUE(find("Clear range")->isVisible());
+
+    const double range = static_cast<double>(session().measures().range.value_or(Span()).length());
+    trigger("Whole run");
+    QTest::keyClick(timeline(), Qt::Key_Home);
+    EXPECT_NEAR(timeline()->scale().length, range, range / 5);
 
     press({"Esc"});
     EXPECT_EQ(table("nodes")->model()->rowCount(), trace().nodes.size());
@@ -211,6 +228,8 @@ TEST_F(Viewer, LoopTakesTheTimeOfAllItsPasses) {
     const core::Timing& timing = session().measures().timing;
     const core::BodyTimes loop = std::ranges::max(timing.bodies, {}, &core::BodyTimes::passes_per_launch);
     ASSERT_GT(loop.passes_per_launch, 2);
+    EXPECT_THAT(text_of("summary"), AllOf(HasSubstr(exporters::body_name(trace(), loop.body)),
+                                          HasSubstr(exporters::duration_text(loop.pass.median))));
     const core::Time first_node = timing.of(trace().graphs[loop.body].nodes[0]).median;
     const core::Time whole = session().measures().item_times[hierarchy().of_graph[loop.body.index].index];
     EXPECT_GT(whole, loop.passes_per_launch * static_cast<double>(first_node));
@@ -287,6 +306,15 @@ TEST_F(Viewer, ComparesTwoGraphsOfOneTrace) {
     EXPECT_EQ(trace().graphs[trace().nodes[selection().node].graph].number, 2);
 }
 
+TEST_F(Viewer, ComparesWhileOtherWorkRuns) {
+    open("sample_models/recordings/correct/batch_sizes_share_pool.py.glens");
+    session().set_range(std::nullopt);
+    ASSERT_TRUE(session().activity());
+    window->show_view("compare");
+    settle();
+    EXPECT_THAT(column(find<TableView>("compared nodes"), "Change"), Contains("changed"));
+}
+
 TEST_F(Viewer, ComparesWithABaseline) {
     open("sample_models/recordings/runtime/twin_split.glens");
     press({"Ctrl+D"});
@@ -294,6 +322,9 @@ TEST_F(Viewer, ComparesWithABaseline) {
     EXPECT_TRUE(find("compare")->isVisible());
     EXPECT_THAT(column(find<TableView>("compared graphs"), "Nodes"), Contains("added"));
     EXPECT_THAT(column(find<TableView>("compared nodes"), "Change"), Contains("removed"));
+
+    press({"F5"});
+    EXPECT_THAT(column(find<TableView>("compared graphs"), "Nodes"), Contains("added"));
 
     window->compare_with(session().document().path);
     settle();

@@ -3,6 +3,7 @@
 #include <QClipboard>
 #include <QComboBox>
 #include <QDockWidget>
+#include <QFileDialog>
 #include <QLineEdit>
 #include <QMimeData>
 #include <QPlainTextEdit>
@@ -150,6 +151,23 @@ TEST_F(Viewer, CopiesAndExports) {
         read_file(folder / "graph.dot"),
         testing::run_graphlens({"export", testing::source_file(kSplitModel), "--format", "dot", "-o", "-"})
             .out);
+}
+
+TEST_F(Viewer, ExportNeverReplacesTheSourceOrTheBaseline) {
+    const std::string dump = read_file(testing::source_file(kDump));
+    for (const char* name : {"source.dot", "baseline.dot"}) write_file(folder / name, dump);
+    open(folder / "source.dot");
+    window->compare_with(folder / "baseline.dot");
+    settle();
+    for (const char* entry : {"Export the source…", "Export this view…"}) {
+        for (const char* name : {"source.dot", "baseline.dot"}) {
+            trigger(entry);
+            window->findChild<QFileDialog*>()->setOption(QFileDialog::DontConfirmOverwrite);
+            answer_file_dialog(folder / name);
+            EXPECT_THAT(take_message(), HasSubstr("would be overwritten"));
+            EXPECT_EQ(read_file(folder / name), dump);
+        }
+    }
 }
 
 class Recording : public Viewer {

@@ -137,8 +137,8 @@ void ScenePainter::paint(QPainter& painter, const QRectF& screen, const Camera& 
     fonts_ = {font_of(font_size_, false), font_of(small, false), font_of(font_size_, true)};
     if (words_.size() > kMostCachedLabels) words_.clear();
 
-    painter.fillRect(screen, theme().canvas);
     const layout::Hierarchy& hierarchy = session_.document().hierarchy;
+    fill_ground(hierarchy.root(), screen, theme().canvas);
     for (const ItemId region : hierarchy.items[hierarchy.root()].children) {
         draw(region);
         if (hierarchy.items[region].segment) draw_boundary(region);
@@ -175,6 +175,23 @@ void ScenePainter::draw_frame(const QRectF& rect, const QColor& colour, double w
     painter_->drawRect(near.toRect());
 }
 
+/// It leaves out what large children will cover, since filling the screen once for each level of nesting is
+/// most of a frame.
+void ScenePainter::fill_ground(ItemId id, const QRectF& rect, const QColor& colour) {
+    constexpr double kLargeChild = 8000;
+    const layout::Hierarchy& hierarchy = session_.document().hierarchy;
+    QRegion ground(rect.intersected(screen_).toRect());
+    if (is_open(id)) {
+        for (const ItemId child : hierarchy.items[id].children) {
+            const QRectF covered = camera_.to_screen((*scene_)[child]).intersected(screen_);
+            if ((is_open(child) || hierarchy.items[child].is_region()) &&
+                covered.width() * covered.height() >= kLargeChild)
+                ground -= covered.toRect();
+        }
+    }
+    for (const QRect& part : ground) painter_->fillRect(part, colour);
+}
+
 void ScenePainter::draw_container(ItemId id, const QRectF& rect) {
     const Item& item = session_.document().hierarchy.items[id];
     const QColor colour = colour_of(item);
@@ -182,8 +199,7 @@ void ScenePainter::draw_container(ItemId id, const QRectF& rect) {
     QRectF heading = rect;
     heading.setHeight(layout::heading_height(item) * camera_.scale);
     painter_->setRenderHint(QPainter::Antialiasing, false);
-    painter_->fillRect(rect.intersected(screen_),
-                       theme().tint(colour, region ? 0.07 : 0.05 + item.depth % 2 * 0.05));
+    fill_ground(id, rect, theme().tint(colour, region ? 0.07 : 0.05 + item.depth % 2 * 0.05));
     painter_->fillRect(heading.intersected(screen_), theme().tint(colour, 0.18));
     draw_frame(rect, region ? colour : theme().line, 1, region && colour != theme().graph);
 }

@@ -54,6 +54,7 @@ private:
     QColor fill_of(layout::ItemId id) const;
     QColor colour_of(const layout::Item& item) const;
     void draw(layout::ItemId id);
+    void fill_ground(layout::ItemId id, const QRectF& rect, const QColor& colour);
     void draw_container(layout::ItemId id, const QRectF& rect);
     void draw_box(layout::ItemId id, const QRectF& rect);
     void draw_words(layout::ItemId id, const QRectF& rect);

@@ -21,8 +21,8 @@ using Verdict = core::TimeChange::Verdict;
 
 QString change_text(const core::TimeChange& time) {
     if (!time.before || !time.after) return {};
-    return QString::asprintf("%+.1f%%", time.change() * 100) +
-           (time.is_real() ? " " + shown(core::verdict_name(time.verdict)) : "");
+    if (!time.is_real()) return QString::asprintf("%+.1f%%", time.change() * 100);
+    return shown(exporters::percent(std::abs(time.change()))) + " " + shown(core::verdict_name(time.verdict));
 }
 
 void add_time_columns(std::vector<Column>& columns,

@@ -63,11 +63,9 @@ private:
             {"Graph", 8, [=](size_t key) { return QString::number(graph(key)); }, graph},
             {"Node", 8, [this](size_t key) { return shown(exporters::node_path(trace(), id(key))); },
              [](size_t key) { return static_cast<double>(key); }}};
-        const auto name = [this](size_t key) {
-            return shown(core::operator_name(trace(), node(key).origin));
-        };
+        const auto name = [this](size_t key) { return shown(core::work_name(trace(), node(key).origin)); };
         if (std::ranges::any_of(trace().nodes, [&](const core::Node& each) {
-                return !core::operator_name(trace(), each.origin).empty();
+                return !core::work_name(trace(), each.origin).empty();
             }))
             columns.push_back({"Operator", 0, name});
         columns.push_back({.title = "Work",
@@ -152,7 +150,7 @@ private:
         if (selection.node && !lists_operators()) {
             key = selection.node.index;
         } else if (selection.node) {
-            const std::string name = core::operator_name(trace(), trace().nodes[selection.node].origin);
+            const std::string name = core::work_name(trace(), trace().nodes[selection.node].origin);
             const auto& operators = session_.measures().timing.operators;
             const auto found = std::ranges::find(operators, name, &core::OperatorTimes::name);
             if (found != operators.end()) key = found - operators.begin();

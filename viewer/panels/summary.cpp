@@ -108,7 +108,7 @@ private:
         if (const core::Sampling& sampling = timing().sampling; sampling.launches > 0) {
             const core::Times round = core::slowest_round(measures.rounds).times;
             const QString launches = shown(count_of(sampling.launches, "launch"));
-            row.push_back(round ? tile(duration_text(round.median), "a round; " + launches)
+            row.push_back(round ? tile(duration_text(round.median), "a round; " + launches + " in all")
                                 : tile(launches, QString("%1 timed").arg(sampling.timed_launches)));
         }
         return row;

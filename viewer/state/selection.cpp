@@ -106,7 +106,7 @@ public:
         result_.item = hierarchy_.of_segment[which.segment.index];
         for (const core::GraphId graph : trace_.segments[which.segment].graphs) {
             for (const core::NodeId node : core::all_nodes(trace_, graph)) {
-                if (core::operator_name(trace_, trace_.nodes[node].origin) == which.name)
+                if (core::work_name(trace_, trace_.nodes[node].origin) == which.name)
                     result_.related.push_back(node);
             }
         }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -28,9 +29,30 @@ AWKWARD = b"=\"<b>&',\n\xff\\"
 AWKWARD_SHOWN = "=\"<b>&',\\n\\xff\\"
 
 
+needs_browser = unittest.skipUnless(
+    shutil.which("chromium-headless-shell") or "CI" in os.environ, "no Chromium"
+)
+
+
+def browser(folder):
+    """The command for a Chromium that reaches only this machine."""
+    offline = [
+        "--no-proxy-server",
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ]
+    return [
+        "chromium-headless-shell",
+        "--no-sandbox",
+        "--disable-gpu",
+        *offline,
+        f"--user-data-dir={folder}/profile",
+    ]
+
+
 class Case(unittest.TestCase):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
+        folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 

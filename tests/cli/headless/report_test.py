@@ -40,6 +40,9 @@ class Report(Case):
         inner = [row["time"]["median_ns"] for row in split["boundaries"] if not row["next_round"]]
         self.assertEqual(len(inner), len(split["graphs"]) - 1)
         self.assertAlmostEqual(sum(inner), lost, delta=0.3 * lost)
+        rows = [*split["boundaries"], *split["segments"]]
+        times = [row["time"] for row in rows] + [report["processes"][0]["round"] for report in (whole, split)]
+        self.assertEqual({time["traced"] for time in times}, {False})
 
     def test_a_host_operator_makes_the_gpu_wait(self):
         report = self.json("report", DETECTOR)
@@ -79,11 +82,11 @@ class Report(Case):
         self.assertEqual(roles[-3:], ["free", "reuse", "stale-use"])
 
     def test_a_terminal_gets_colour_and_lines_that_fit(self):
-        def on_terminal(**variables):
+        def on_terminal(source=DETECTOR, **variables):
             ours, theirs = pty.openpty()
             fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
             environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
-            command = [BIN / "graphlens", "report", DETECTOR]
+            command = [BIN / "graphlens", "report", source]
             with subprocess.Popen(command, stdout=theirs, env=environment | variables):
                 os.close(theirs)
                 return subprocess.run(["cat"], stdin=ours, capture_output=True).stdout.decode()
@@ -91,7 +94,14 @@ class Report(Case):
         self.assertIn("\x1b[", on_terminal())
         plain = on_terminal(NO_COLOR="1")
         self.assertNotIn("\x1b", plain + self.text("report", DETECTOR))
-        self.assertLessEqual(max(map(len, plain.splitlines())), 80)
+        for name in (
+            "runtime/resnet",
+            "runtime/loop_decoder",
+            "correct/training_step.py",
+            "freed_address/input_rebound.py",
+        ):
+            plain += on_terminal(recording(name), NO_COLOR="1")
+        self.assertEqual([line for line in plain.splitlines() if len(line) > 80], [])
 
 
 class Stretches(Case):

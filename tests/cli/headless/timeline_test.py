@@ -8,8 +8,9 @@ import unittest
 from collections import Counter, defaultdict
 from contextlib import closing
 
-from harness import AWKWARD_SHOWN, DETECTOR, DUMP, FREED, ROOT, WHOLE, Case, recording
+from harness import AWKWARD_SHOWN, DETECTOR, DUMP, FREED, ROOT, WHOLE, Case, needs_browser, recording
 from perfetto.protos.perfetto.trace import perfetto_trace_pb2 as perfetto
+from trace_processor import query_traces
 
 
 def read_perfetto(path):
@@ -129,6 +130,48 @@ class Timelines(Case):
         self.refused("export", DUMP, "--format", "perfetto", "-o", "x", saying="only a trace has events")
 
 
+@needs_browser
+class InPerfetto(Case):
+    def test_the_trace_processor_reads_every_event_and_flow(self):
+        sources = [
+            [DETECTOR],
+            [FREED, WHOLE],
+            [self.awkward_trace()],
+            [recording("runtime/loop_decoder")],
+            [recording("correct/jax_jit.py")],
+        ]
+        traces = [
+            self.export(form, *paths).read_bytes() for paths in sources for form in ("perfetto", "chrome")
+        ]
+        queries = [
+            "SELECT name, value FROM stats WHERE severity != 'info' AND value > 0",
+            "SELECT category, name, ts, dur FROM slice",
+            "SELECT a.category AS cause, b.category AS effect FROM flow"
+            " JOIN slice a ON a.id = slice_out JOIN slice b ON b.id = slice_in",
+            "SELECT DISTINCT display_value FROM args WHERE key LIKE '%.place'",
+        ]
+        results = iter(query_traces(traces, queries, self.folder))
+        for paths in sources:
+            database = self.export("sqlite", *paths)
+            events = Counter(query(database, "SELECT kind, name, start_ns, duration_ns FROM events"))
+            places = set(query(database, "SELECT place FROM events WHERE place != ''"))
+            sampling = self.json("report", *paths)["gpu"]["sampling"]
+            expected_flows = Counter(
+                {
+                    ("call", "launch"): sampling["timed_launches"],
+                    ("launch", "node"): sampling["traced_launches"],
+                    ("call", "eager"): sampling["timed_eager_work"],
+                }
+            )
+            for form in ("perfetto", "chrome"):
+                errors, slices, flows, arguments = next(results)
+                with self.subTest(f"{paths[0].name} as {form}"):
+                    self.assertEqual(errors, [])
+                    self.assertEqual(Counter(slices), events)
+                    self.assertEqual(Counter(flows), expected_flows)
+                    self.assertEqual(set(arguments), places)
+
+
 class Tables(Case):
     manual = (ROOT / "docs/exports.md").read_text()
 
@@ -148,6 +191,24 @@ class Tables(Case):
                 self.assertEqual([(len(rows),)], query(database, f"SELECT count(*) FROM {table}"))
                 self.assertLessEqual(set(rows[0]), set(columns))
                 self.assertNotIn(None, rows[0].values())
+
+    def test_a_node_has_its_arguments_and_its_stack(self):
+        database = self.export("sqlite", FREED)
+        stale = "SELECT buffer FROM buffer_events WHERE role = 'stale-use'"
+        ((node,),) = query(database, f"SELECT node FROM arguments WHERE buffer IN ({stale})")
+        finding = self.json("report", FREED)["findings"][0]
+        self.assertEqual([node], finding["nodes"])
+        capture = next(item for item in finding["evidence"] if item["role"] == "capture")["stack"][0]
+        innermost = query(database, f"SELECT file, line FROM stacks WHERE node = '{node}' AND depth = 0")
+        self.assertEqual(innermost, [(capture["file"], capture["line"])])
+
+    def test_a_stretch_has_only_the_edges_of_its_nodes(self):
+        first = query(
+            self.export("sqlite", DETECTOR), "SELECT min(start_ns) FROM events WHERE kind = 'launch'"
+        )[0][0]
+        database = self.export("sqlite", DETECTOR, "--from", f"{first}ns", "--to", f"{first + 1}ns")
+        self.assertEqual(query(database, "SELECT DISTINCT graph FROM nodes"), [(1,)])
+        self.assertEqual(query(database, "SELECT DISTINCT graph FROM edges"), [(1,)])
 
     def test_the_manuals_queries_find_something(self):
         database = self.export("sqlite", DETECTOR, FREED)

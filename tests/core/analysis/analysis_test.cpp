@@ -4,8 +4,8 @@
 
 #include <random>
 
+#include "core/checks/finding.hpp"
 #include "core/support/symbols.hpp"
-#include "core/support/text.hpp"
 #include "tests/core/analysis/program.hpp"
 
 namespace graphlens::core {
@@ -127,6 +127,25 @@ TEST(Boundaries, AreNamedByTheirUsualCause) {
         program.trace.syncs.back().call.stack = logging;
     }
     EXPECT_NE(analyze(program.trace).boundaries.at(0).cause.stack, logging);
+}
+
+TEST(SmallGraphs, MustFollowOneAnother) {
+    const auto is_noted = [](std::string_view other) {
+        Program program;
+        Trace& trace = program.trace;
+        const std::array graphs = {program.graph(other), program.graph("z")};
+        for (const GraphId graph : graphs) trace.executables.add({graph, program.call(1)});
+        const StreamId stream = trace.streams.add({ProcessId{0}});
+        for (uint32_t i = 0; i < 600; ++i) {
+            const Time at = Time{i + 1} * 3000;
+            program.launch(graphs.at(i % 2), at, {at, at + 1000});
+            trace.launches[{i}].executable = {i % 2};
+            trace.launches[{i}].stream = stream;
+        }
+        return std::ranges::count(run_checks(trace), "small-graphs", &Finding::id) > 0;
+    };
+    EXPECT_TRUE(is_noted("ab"));
+    EXPECT_FALSE(is_noted("abcdefgh"));
 }
 
 TEST(Untimed, ThingsAreCounted) {

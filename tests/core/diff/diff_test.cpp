@@ -82,6 +82,17 @@ void set_arguments(Program& program, GraphId graph, size_t node, uint64_t addres
     operation.uses = {{buffer, address + offset}};
 }
 
+TEST(Arguments, AreShownAsTheirTypeReadsThem) {
+    const Kernel kernel = make_kernel("_Z1kjimsfPf", {{0, 4}, {4, 4}, {8, 8}, {16, 2}, {20, 4}, {24, 8}});
+    const Operation operation{.arguments = std::string(20, '\xff') + std::string("\0\0\0\x3f\x10", 5)};
+    std::vector<std::string> values;
+    values.reserve(kernel.parameters.size());
+    for (const Parameter& slot : kernel.parameters)
+        values.push_back(value_text(argument_at(operation, slot.offset, slot.size), slot));
+    EXPECT_THAT(values,
+                ::testing::ElementsAre("4294967295", "-1", "18446744073709551615", "-1", "0.5", "0x10"));
+}
+
 TEST(NodeChanges, AddressesOfTwoRunsDifferOnlyInWhatTheyMean) {
     Program before = chain("ab");
     Program after = chain("ab");

@@ -181,5 +181,14 @@ TEST(Record, RotatesUnderASizeLimit) {
         EXPECT_EQ(core::load_trace(part).exit_status, 0);
 }
 
+TEST(Record, WritesPartsThatOpenAsOneTrace) {
+    const Recorded recorded({"--max-size", "8MB"}, steps({"flood", "block"}));
+    const std::vector<fs::path> parts(fs::directory_iterator(recorded.folder.path()), {});
+    const core::Trace joined = core::load_traces(parts);
+    EXPECT_EQ(joined.processes.size(), 1);
+    EXPECT_EQ(joined.buffers.size(), 1);
+    EXPECT_THAT(gap_messages(joined), ::testing::Not(Contains(HasSubstr("goes on"))));
+}
+
 }  // namespace
 }  // namespace graphlens::testing
