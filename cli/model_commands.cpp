@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "core/support/files.hpp"
 #include "profiler/collector/record.hpp"
 #include "runtime/command/launcher.hpp"
 #include "runtime/command/plan_report.hpp"
@@ -54,10 +55,13 @@ void add_run(CLI::App& app, int& status) {
     const auto trace = std::make_shared<std::string>();
     command.add_option("-o,--output", *trace, "Record the run into this trace")->type_name("OUT.glens");
     command.callback([words, trace, &status] {
+        const runtime::Request request = runtime::parse_request(*words);
+        refuse_overwriting(request.model, *trace);
+        for (const auto& [name, file] : request.input_files) refuse_overwriting(file, *trace);
         const Words runner = runtime::runner_command(*words);
         if (trace->empty()) runtime::execute(runner);
         // Bad input must not replace an earlier trace with an empty one.
-        runtime::load_job(runtime::parse_request(*words));
+        runtime::load_job(request);
         status = profiler::record({runner, *trace});
     });
 }

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/analysis/outcome.hpp"
-#include "core/analysis/processes.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
 #include "core/support/text.hpp"

@@ -8,6 +8,7 @@
 
 #include "core/checks/support/phrases.hpp"
 #include "core/model/graph_queries.hpp"
+#include "core/model/stack_queries.hpp"
 #include "core/support/text.hpp"
 
 namespace graphlens::exporters {
@@ -81,6 +82,16 @@ std::string graph_summary(const core::Trace& trace, core::GraphId graph) {
 std::string duration_text(core::Time time) { return format_duration(static_cast<double>(time)); }
 
 std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
+
+std::string segment_or_place(const core::Trace& trace, const core::Call& call) {
+    for (const auto category : {annotations::Category::eager_segment, annotations::Category::graph_segment}) {
+        const core::ScopeId scope = core::enclosing(trace, call.scope, category);
+        if (scope)
+            return trace.scopes[scope].name.substr(
+                0, trace.scopes[scope].name.find(annotations::kReasonSeparator));
+    }
+    return core::place_or_thread(trace, call);
+}
 
 std::string process_name(const core::Trace& trace, core::ProcessId process) {
     const core::Process& own = trace.processes[process];

@@ -40,6 +40,9 @@ std::string duration_text(core::Time time);
 /// "12.5%".
 std::string percent(double share);
 
+/// The segment around a call, in a program that names its segments, else the call's place.
+std::string segment_or_place(const core::Trace& trace, const core::Call& call);
+
 /// The first of these that tells it from the others: "rank 3", "node7.glens", "node7.glens: python 4711".
 std::string process_name(const core::Trace& trace, core::ProcessId process);
 

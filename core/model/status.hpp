@@ -8,7 +8,6 @@ inline constexpr int kInvalidHandle = 400;
 inline constexpr int kCaptureUnsupported = 900;
 inline constexpr int kCaptureInvalidated = 901;
 inline constexpr int kCaptureMerge = 902;
-inline constexpr int kCaptureUnmatched = 903;
 inline constexpr int kCaptureUnjoined = 904;
 inline constexpr int kCaptureIsolation = 905;
 inline constexpr int kCaptureImplicit = 906;

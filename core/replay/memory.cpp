@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/replay/nonsense.hpp"
-
 namespace graphlens::core::replay {
 namespace {
 

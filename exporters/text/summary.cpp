@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/model/stack_queries.hpp"
 #include "core/support/text.hpp"
 #include "exporters/text/layout.hpp"
 #include "exporters/text/time_tables.hpp"

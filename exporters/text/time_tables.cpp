@@ -58,17 +58,6 @@ std::vector<Times> times_of(const Rows& rows, TimesOf of) {
 
 std::string median_text(const Times& times) { return times ? duration_text(times.median) : ""; }
 
-/// A program that names its segments is better known by those than by its lines.
-std::string segment_or_place(const core::Trace& trace, const core::Call& call) {
-    for (const auto category : {annotations::Category::eager_segment, annotations::Category::graph_segment}) {
-        const core::ScopeId scope = core::enclosing(trace, call.scope, category);
-        if (scope)
-            return trace.scopes[scope].name.substr(
-                0, trace.scopes[scope].name.find(annotations::kReasonSeparator));
-    }
-    return core::place_or_thread(trace, call);
-}
-
 class TimeTables {
 public:
     TimeTables(const core::Trace& trace, const core::Analysis& analysis, const core::Focus& focus,

@@ -293,10 +293,12 @@ private:
     void write_idle_gaps() {
         std::vector<Row> rows;
         for (const core::IdleGap& gap : first_of(session().measures().gpu.longest_gaps, 3)) {
-            rows.push_back({time_cell(gap.span.duration()),
-                            time_cell(gap.span.start),
-                            {{shown(core::api_of(trace(), gap.next))}},
-                            {place_link(gap.next, CallAt{gap.next, "The end of an idle gap"})}});
+            rows.push_back(
+                {time_cell(gap.span.duration()),
+                 time_cell(gap.span.start),
+                 {{shown(core::api_of(trace(), gap.next))}},
+                 {link(shown(abbreviate(printable(exporters::segment_or_place(trace(), gap.next)), 48)),
+                       CallAt{gap.next, "The end of an idle gap"})}});
         }
         if (rows.empty()) return;
         add_heading("Longest idle gaps");

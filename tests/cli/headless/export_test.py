@@ -91,6 +91,12 @@ class Files(Case):
             # Graphviz writes clusters in no fixed order.
             self.assertEqual(sorted(piped), sorted(self.export(form, FREED).read_bytes()), form)
 
+    def test_a_recording_never_replaces_its_input(self):
+        rules = self.file("a.supp", "freed-address")
+        self.refused("check", "--suppressions", rules, "-o", rules, "--", "true", saying="overwritten")
+        model = shutil.copy(MODEL, self.folder)
+        self.refused("run", model, "-o", model, saying="overwritten")
+
     def test_bad_usage(self):
         source = shutil.copy(WHOLE, self.folder)
         self.refused("export", FREED, source, "--format", "csv", "-o", source, saying="would be overwritten")
