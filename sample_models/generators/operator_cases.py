@@ -38,7 +38,8 @@ def is_weight(port: onnx.ValueInfoProto) -> bool:
 
 
 def write_case(text: str, out: Path) -> None:
-    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : 21]>\n{text}')
+    opset = int(match[1]) if (match := re.match(r"\s*\w+_of_opset_(\d+) ", text)) else 21
+    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : {opset}]>\n{text}')
     graph = model.graph
     random = np.random.default_rng(zlib.crc32(graph.name.encode()))
     for port in [port for port in graph.input if is_weight(port)]:
