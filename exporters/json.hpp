@@ -30,8 +30,11 @@ inline Json times_json(const core::Times& time) {
             {"total_ns", time.total}, {"share", time.share}, {"traced", time.traced}};
 }
 
-inline void write_json(const Json& json, std::ostream& out) {
-    out << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+/// On one line if `indent` is negative.
+inline std::string json_text(const Json& json, int indent) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
+
+inline void write_json(const Json& json, std::ostream& out) { out << json_text(json, 2) << '\n'; }
 
 }  // namespace graphlens::exporters

@@ -10,7 +10,7 @@
 #include "core/analysis/processes.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
-#include "exporters/json.hpp"
+#include "exporters/json_stream.hpp"
 #include "exporters/wording.hpp"
 
 namespace graphlens::exporters {
@@ -41,7 +41,26 @@ public:
     explicit Report(const Subject& subject)
         : subject_(subject), trace_(subject.trace), analysis_(core::analyze(trace_, subject.focus)) {}
 
-    Json whole() const {
+    void write(JsonStream& stream) const {
+        stream.object(head(), [&] {
+            stream.array("graphs", core::graphs_in_focus(trace_, subject_.focus),
+                         [&](GraphId id) { write_graph(stream, id); });
+            stream.array("operators", timing_.operators, [&](const core::OperatorTimes& op) {
+                stream.row({{"name", op.name},
+                            {"segment", segment_name(op.segment)},
+                            {"time", times_json(op.times)}});
+            });
+            stream.array("scopes", timing_.scopes, [&](const core::ScopeTimes& row) {
+                stream.row({{"name", scope_path(trace_, row.scope)},
+                            {"captured", row.captured},
+                            {"time", times_json(row.times)}});
+            });
+        });
+    }
+
+private:
+    /// All but the arrays that grow with the number of nodes.
+    Json head() const {
         constexpr std::array kOrigins = {"recording", "dot", "plan"};
         const std::vector<Finding> findings = subject_.findings();
         Json json;
@@ -60,8 +79,6 @@ public:
                                     [&](core::SegmentId id) { return segment(id, owners[id.index]); });
         json["boundaries"] =
             array_of(analysis_.boundaries, [&](const core::Boundary& row) { return boundary(row); });
-        json["graphs"] =
-            array_of(core::graphs_in_focus(trace_, subject_.focus), [&](GraphId id) { return graph(id); });
         json["bodies"] = array_of(timing_.bodies, [&](const core::BodyTimes& row) {
             return Json{{"graph", number_of(row.body)},
                         {"body", body_name(trace_, row.body)},
@@ -69,19 +86,9 @@ public:
                         {"between_ns", row.between},
                         {"time", times_json(row.pass)}};
         });
-        json["operators"] = array_of(timing_.operators, [&](const core::OperatorTimes& op) {
-            return Json{
-                {"name", op.name}, {"segment", segment_name(op.segment)}, {"time", times_json(op.times)}};
-        });
-        json["scopes"] = array_of(timing_.scopes, [&](const core::ScopeTimes& row) {
-            return Json{{"name", scope_path(trace_, row.scope)},
-                        {"captured", row.captured},
-                        {"time", times_json(row.times)}};
-        });
         return json;
     }
 
-private:
     /// The frames from `from` up to, and without, `until`.
     Json frames(StackId from, StackId until) const {
         Json list = Json::array();
@@ -287,11 +294,11 @@ private:
         return json;
     }
 
-    Json graph(GraphId id) const {
+    void write_graph(JsonStream& stream, GraphId id) const {
         const core::Graph& row = trace_.graphs[id];
         const std::vector<NodeId> nodes = core::all_nodes(trace_, id);
         const core::CriticalPath path = core::critical_path(trace_, timing_, id);
-        return {
+        const Json figures{
             {"number", row.number},
             {"process", process_number(core::process_of(trace_, row.origin))},
             {"nodes", nodes.size()},
@@ -305,8 +312,9 @@ private:
             {"critical_path",
              {{"length_ns", path.length},
               {"work_ns", path.work},
-              {"nodes", array_of(path.nodes, [&](NodeId on_path) { return node_path(trace_, on_path); })}}},
-            {"node_list", array_of(nodes, [&](NodeId node_id) { return node(node_id); })}};
+              {"nodes", array_of(path.nodes, [&](NodeId on_path) { return node_path(trace_, on_path); })}}}};
+        stream.object(
+            figures, [&] { stream.array("node_list", nodes, [&](NodeId next) { stream.row(node(next)); }); });
     }
 
     const Subject& subject_;
@@ -318,7 +326,9 @@ private:
 }  // namespace
 
 void write_json_report(const Subject& subject, std::ostream& out) {
-    write_json(Report(subject).whole(), out);
+    JsonStream stream(out);
+    Report(subject).write(stream);
+    out << '\n';
 }
 
 }  // namespace graphlens::exporters

@@ -97,6 +97,8 @@ def main() -> None:
                 generator = options.build / "bin/benchmarks/synthetic_trace"
                 subprocess.run([generator, shape, str(size), folder / f"{shape}-{size}.glens"], check=True)
             compare(shape, shape, ["report"])
+            if shape == "large":
+                compare(f"{shape}, as JSON", shape, ["report", "--format", "json"])
 
         shape = options.shapes[0]
         print_heading(f"export of {shape}", *columns)
