@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/replay/load.hpp"
 #include "core/replay/nonsense.hpp"
 #include "core/replay/recording.hpp"
 
@@ -46,9 +47,7 @@ void FileLoader::finish(const std::string& name) {
     for (const OwnGap& own : gaps_) own_.gaps.push_back(own.gap);
     if (trace_.streams.size() + trace_.buffers.size() == earlier_uses_ &&
         std::ranges::none_of(own_.gaps, &Gap::hides_faults))
-        own_.gaps.push_back(
-            {"the command did no work with CUDA, or another profiler hid it: beside one, record with --light",
-             true});
+        own_.gaps.push_back({kNoCudaWork, true});
     for (const Gap& gap : own_.gaps)
         trace_.gaps.push_back({name.empty() ? gap.message : name + ": " + gap.message, gap.hides_faults});
     trace_.unix_start = unix_start_.value_or(own_.unix_start);

@@ -8,6 +8,10 @@
 
 namespace graphlens::core {
 
+/// The gap of a file that saw neither a stream nor a buffer.
+inline constexpr const char* kNoCudaWork =
+    "the command did no work with CUDA, or another profiler hid it: beside one, record with --light";
+
 /// Replays a trace file's records into the model. What is cut or damaged becomes a gap.
 /// Throws InputError if the file is not a trace of a known version.
 Trace load_trace(const std::filesystem::path& path, const Progress& progress = {});

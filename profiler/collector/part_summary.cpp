@@ -62,6 +62,7 @@ PartSummary summarize_part(const std::filesystem::path& part) {
     const core::Trace trace = core::load_trace(part);
     PartSummary summary{.launches = trace.launches.size()};
     for (const std::string& problem : core::problems_of(trace)) summary.failures.insert(problem);
+    summary.failures.erase(core::kNoCudaWork);  // It may yet come.
     std::vector<core::Finding> findings = core::run_checks(trace);
     std::erase_if(findings, [&](const core::Finding& finding) {
         return std::ranges::count(trace.earlier_findings, finding.message, &core::Finding::message) > 0;

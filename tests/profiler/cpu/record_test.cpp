@@ -174,6 +174,7 @@ TEST(Record, InLightModeLeavesSymbolLookupsAsTheyAre) {
 TEST(Record, RotatesUnderASizeLimit) {
     const Recorded recorded({"--max-size", "1MB"}, steps({"flood", "block"}));
     EXPECT_THAT(gap_messages(recorded.trace), Contains(HasSubstr("deleted")));
+    EXPECT_THAT(gap_messages(recorded.trace), ::testing::Not(Contains(HasSubstr("no work with CUDA"))));
     ASSERT_EQ(recorded.trace.buffers.size(), 1);
     EXPECT_EQ(recorded.trace.scopes[recorded.trace.buffers.begin()->allocated.scope].name, "whole \"run\"");
     EXPECT_FALSE(fs::exists(recorded.folder / "trace.part1.glens"));
