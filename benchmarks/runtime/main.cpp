@@ -85,7 +85,7 @@ void time_model(const std::string& mode, const Request& request) {
         write_file(request.output_folder / fmt::format("output_{}.npy", i), format_npy(outputs[i]));
     std::cout << nlohmann::json{{"microseconds", time},
                                 {"load_seconds", load / 1e6},
-
+                                {"held_bytes", held_device_bytes()},
                                 {"peak_bytes", peak_device_bytes()}}
               << '\n';
 }

@@ -7,29 +7,6 @@ namespace graphlens::runtime::device_code {
 /// A block takes kTiles times 16 of the M queries of one head, with all its L keys. The loaders give a unit
 /// of a row, where rows count through all heads; `weigh` has a warp turn one row of scores into weights.
 inline constexpr std::string_view kFusedAttention = R"(
-INLINE float quick_exp(float x) { asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * 1.44269504f)); return x; }
-INLINE float quick_inverse(float x) { asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
-
-#define DEFINE_MMA(T, name) \
-INLINE void mma(T, float (&c)[4], unsigned a0, unsigned a1, unsigned a2, unsigned a3, unsigned b0, unsigned b1) { \
-    asm("mma.sync.aligned.m16n8k16.row.col.f32." name "." name ".f32 " \
-        "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
-        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3]) : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1)); \
-} \
-INLINE unsigned pack(T, float low, float high) { \
-    unsigned pair; \
-    asm("cvt.rn." name "x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low)); \
-    return pair; \
-}
-DEFINE_MMA(Half, "f16")
-DEFINE_MMA(BFloat, "bf16")
-
-// The lane's units of rows `group` and `group` + 8, and of column `group`.
-template <class T> INLINE void multiply_chunk(float (&c)[4], uint4 upper, uint4 lower, uint4 b) {
-    mma(T(), c, upper.x, lower.x, upper.y, lower.y, b.x, b.y);
-    mma(T(), c, upper.z, lower.z, upper.w, lower.w, b.z, b.w);
-}
-
 // The lane's four sums of a 16 x 8 tile. Rows must be 8 modulo 16 floats apart, to avoid bank conflicts.
 INLINE void store_tile(float* tile, int stride, const float (&c)[4]) {
     float* own = tile + threadIdx.x % 32 / 4 * stride + threadIdx.x % 4 * 2;

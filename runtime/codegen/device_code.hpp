@@ -76,6 +76,16 @@ template <class T> INLINE T raise(T base, T exponent) {
 template <class T> INLINE i64 saturate_signed(T x) { return x != x ? 0 : i64(x); }
 template <class T> INLINE u64 saturate_unsigned(T x) { return x != x ? 0 : u64(x); }
 
+INLINE float quick_exp2(float x) { asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+INLINE float quick_exp(float x) { return quick_exp2(x * 1.44269504f); }
+INLINE float quick_inverse(float x) { asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+// Both are within 1e-6 of the truth. The polynomial is fitted to log2(1 - erf(t)).
+INLINE float quick_tanh(float x) { return 1 - 2 * quick_inverse(quick_exp2(x * 2.88539008f) + 1); }
+INLINE float quick_erf(float x) {
+    const float t = least(fabsf(x), 4.f);
+    return copysignf(1 - quick_exp2(t * (-1.62788904f + t * (-0.918509364f + t * (-0.148665637f + t * (0.029590046f - t * 0.00294415886f))))), x);
+}
+
 // Every one of the lanes gets the same total. Each reduction has its own Combine, and so its own `totals`.
 template <int lanes, class T, class Combine> INLINE T across_lanes(T x, Combine combine) {
     for (int gap = lanes < 32 ? lanes / 2 : 16; gap > 0; gap /= 2) x = combine(x, T(__shfl_xor_sync(~0u, +x, gap)));

@@ -104,6 +104,10 @@ std::string expression(const LoopNest& nest, size_t which, int64_t position, boo
         if (expr->op == Op::divide && expr->operands[1]->op == Op::reduce)
             return fmt::format("{} * quick_inverse({})", operand(0), operand(1));
     }
+    // These are most of the work in a GELU, and float16 keeps few of their digits.
+    if (nest.storage == DataType::f16 && expr->type == DataType::f32 && expr->op == Op::function &&
+        (expr->function->name == "erf" || expr->function->name == "tanh"))
+        return fmt::format("quick_{}({})", expr->function->name, operand(0));
     switch (expr->op) {
         case Op::literal: return literal_text(expr->number, expr->type);
         case Op::variable: return std::to_string(position);
@@ -192,8 +196,10 @@ void Printer::open_loop(const LoopNest& nest, size_t which, int64_t lanes) {
     for (const size_t instruction : body)
         size += nest.expr(instruction)->type == DataType::i64 ? 1 : nest.width(instruction);
     const int64_t room = is_innermost ? kMostUnrolledInstructions / size : 1;
+    // Most of a window's instructions work out places, and fold away once it is unrolled whole.
+    const int64_t whole = std::min<int64_t>(lanes == 1 ? 3 * room : room, 49);
     line("#pragma unroll {}",
-         is_in_registers || trips <= std::min<int64_t>(room, 49) ? trips : std::clamp<int64_t>(room, 1, 8));
+         is_in_registers || (is_innermost && trips <= whole) ? trips : std::clamp<int64_t>(room, 1, 8));
     line("for (unsigned trip{0} = 0; trip{0} < {1}; ++trip{0}) {{", counter, trips);
     line("const unsigned k{0} = trip{0} * {1} + {2};", counter, lanes, lanes > 1 ? "lane" : "0");
     line("const bool inside{0} = {1} || k{0} < {2};", counter, extent % lanes == 0, extent);
@@ -278,7 +284,7 @@ KernelSource Printer::finish(KernelSource launch, const ValueInfo& output,
 
     for (size_t i = 0; i < sources_.size(); ++i) {
         if (sources_[i]->is_constant() && sources_[i]->bytes() <= kMostPrefetchedBytes &&
-            sources_[i] != loaded_early)
+            !loaded_early.contains(sources_[i]))
             line("prefetch<{}, {}>(in{});", divide_up(sources_[i]->bytes(), 128),
                  launch.blocks * launch.threads, i);
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
 #include "runtime/codegen/kernel_source.hpp"
 #include "runtime/ir/loop_nest.hpp"
@@ -41,7 +42,7 @@ public:
                         const std::vector<const Node*>& origins);
 
     std::map<Value, std::string> on_chip;  ///< Values that are arrays of the kernel, by name.
-    Value loaded_early;                    ///< A constant that needs no prefetch.
+    std::set<Value> loaded_early;          ///< Constants that need no prefetch.
     bool writes_sources = false;
     /// Arrays on chip, and the output, hold only the lane's own elements: one for each trip of a loop.
     bool is_in_registers = false;

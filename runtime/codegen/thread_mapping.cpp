@@ -18,8 +18,9 @@ int64_t choose_lanes(const KernelCost& cost, int64_t elements, std::optional<int
     const auto wanted =
         static_cast<int64_t>(std::bit_ceil<uint64_t>(std::max(cost.longest_reduction, cost.columns) / 4));
     if (block) return rows == 1 && wanted > kWarp ? *block : kWarp;
-    // With enough rows to fill the GPU, a warp for each needs no barriers.
-    return std::clamp<int64_t>(wanted, kWarp, rows * kWarp >= 2 * kEnoughThreads ? kWarp : 1024);
+    // A warp needs no barriers. It serves where it loads its row at once, or there are rows to fill the GPU.
+    if (wanted <= 2 * kWarp || rows * kWarp >= 2 * kEnoughThreads) return kWarp;
+    return std::min<int64_t>(wanted, 1024);
 }
 
 /// Replaces a counter by one that counts vectors, unless that would scatter accesses which were neighbours.
@@ -75,13 +76,17 @@ LoopNest map_to_threads(const Kernel& kernel, const ValueInfo& output, std::opti
     const int64_t widest = kernel.scatter ? 1 : std::clamp<int64_t>(room, 1, kWidestVector);
     const auto width =
         static_cast<int64_t>(lanes > 1 ? std::bit_ceil<uint64_t>(widest) : std::bit_floor<uint64_t>(widest));
-    // Where a vector is all of an axis, neighbouring threads still read neighbouring elements. A huge copy
-    // needs several loads in flight in each thread to reach the memory's speed.
+    // Where a vector is all of an axis, or the layout changes, it scatters no loads that were neighbours. A
+    // huge copy needs several loads in flight in each thread to reach the memory's speed.
     const bool spans_axis = output.rank() > 0 && output.shape[output.axis_order().back()] == width;
+    const bool changes_layout =
+        output.format.layout == Layout::channels_last && cost.longest_reduction == 0 &&
+        std::ranges::all_of(kernel.sources(),
+                            [](const Value& source) { return source->format.layout == Layout::row_major; });
     const bool is_huge_copy =
         !kernel.scatter && kernel.element->op == Op::load && elements >= 256 * kEnoughThreads;
     const Vectorizer vectorizer(is_huge_copy && size_of(output.format.storage) >= 4 ? 4 : width,
-                                lanes == 1 && (spans_axis || is_huge_copy));
+                                lanes == 1 && (spans_axis || changes_layout || is_huge_copy));
     std::vector<Expr> roots;
     roots.reserve(scalar.results.size());
     for (const size_t result : scalar.results) roots.push_back(scalar.expr(result));

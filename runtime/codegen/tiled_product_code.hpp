@@ -7,7 +7,7 @@ namespace graphlens::runtime::device_code {
 /// A block multiplies rows from registers by weights that wait in shared memory: 16-bit types with Hopper's
 /// wgmma, and float32 exactly, without tensor cores. `locate(row, unit)` is an offset in `a`, or negative in
 /// padding. `gather` loads what `finish` needs besides the sums, early, so that the loads' latency is hidden.
-/// Both take kWidth columns at a time.
+/// Both take kWidth columns at a time. With kHasMoments, `finish` also gets the moments of its row.
 inline constexpr std::string_view kTiledProduct = R"(
 // Has the value computed by here, which the compiler would otherwise put off until it is used.
 INLINE void settle(int& value) { asm volatile("" : "+r"(value)); }
@@ -20,7 +20,6 @@ template <int width, int count> INLINE Vector<float, width> total(const float* f
     }
     return sums;
 }
-
 
 // A barrier that opens once, when a number of bytes has arrived.
 struct Arrival {
@@ -44,6 +43,13 @@ struct Arrival {
                          : "=r"(is_open) : "r"(shared_address(this)) : "memory");
     }
 };
+// Each of the blocks asks for its share of the bytes to be brought into the L2 cache.
+template <unsigned bytes, unsigned blocks> INLINE void prefetch_in_bulk(const void* constant) {
+    constexpr unsigned kShare = (bytes / 128 + blocks - 1) / blocks * 128;
+    const unsigned first = blockIdx.x * kShare;
+    if (first < bytes)
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" :: "l"(static_cast<const char*>(constant) + first), "r"(min(kShare, bytes - first)));
+}
 INLINE unsigned in_block(unsigned block, const void* own) {
     unsigned address;
     asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(shared_address(own)), "r"(block));
@@ -77,9 +83,22 @@ template <int kTiles> struct ExactSums {
     }
 };
 
+// The sums of two rows' elements, and of their squares: the diagonal of the rows' product with themselves.
+template <class T> struct Moments {
+    float sums[4] = {}, squares[2][4] = {};
+    INLINE void add_chunk(uint4 upper, uint4 lower) {
+        const unsigned ones = pack(T(), 1.f, 1.f);
+        multiply_chunk<T>(sums, upper, lower, {ones, ones, ones, ones});
+        multiply_chunk<T>(squares[0], upper, lower, upper);
+        multiply_chunk<T>(squares[1], upper, lower, lower);
+    }
+    INLINE static bool is_in_this_lane() { return threadIdx.x % 4 == threadIdx.x % 32 / 8; }
+    INLINE float2 of_row(int half) { return {sums[2 * half], threadIdx.x & 4 ? squares[half][2 * half + 1] : squares[half][2 * half]}; }
+};
+
 template <int M, int N, int K, int kRowGroups, int kTiles, int kDepthGroups, int kSplits, int kSharers, int kChunks, int kWidth,
-          bool kIsPadded, class T, class Multiply, class Locate, class Gather, class Finish>
-INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate locate, Gather gather, Finish finish) {
+          bool kIsPadded, bool kHasMoments, class T, class Multiply, class Locate, class Gather, class Finish, class Prefetch>
+INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate locate, Gather gather, Finish finish, Prefetch prefetch_next) {
     constexpr int kThreads = 128 * kRowGroups * kDepthGroups, kRows = 64 * kRowGroups, kColumns = 8 * kTiles;
     constexpr int kAcross = (N + kColumns - 1) / kColumns, kUnits = K * sizeof(T) / 16, kBlockUnits = 4 * kChunks * kDepthGroups;
     constexpr bool kWholeRows = M % kRows == 0, kWholeColumns = N % kColumns == 0, kWholeDepth = kBlockUnits * kSplits == kUnits;
@@ -93,13 +112,14 @@ INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate loca
 
     // Packed weights are, for each 8 columns, 128 bytes for each unit.
     __shared__ Arrival weights_arrival, sums_arrival;
+    __shared__ float2 moments_inbox[kHasMoments ? kParts * kShare : 1];
     constexpr int kPackedUnits = (kUnits + 3) / 4 * 4;
     const int units = kWholeDepth ? kBlockUnits : max(min(kPackedUnits - int(split) * kBlockUnits, kBlockUnits), 0);
     const int tiles = kWholeColumns ? kTiles : min(kTiles, (N + 7 - first_column) / 8);
     if (threadIdx.x == 0) {
         weights_arrival.expect(tiles * units * 128);
-        if (kSplits > 1) sums_arrival.expect(max(min(M - int(first_own_row), kShare), 0) * kParts * kColumns * 4);
-        }
+        if (kSplits > 1) sums_arrival.expect(max(min(M - int(first_own_row), kShare), 0) * kParts * (kColumns + 2 * kHasMoments) * 4);
+    }
     if (!kWholeDepth) {
         _Pragma("unroll 1") for (int i = units * 8 + threadIdx.x; i < kBlockUnits * 8; i += kThreads)
             UNROLL for (int tile = 0; tile < kTiles; ++tile) shared[tile * kBlockUnits * 8 + i] = {};
@@ -115,6 +135,7 @@ INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate loca
             weights_arrival.copy<(kSharers > 1)>(shared + tile * kBlockUnits * 8, from, units * 128, kEverySharer << split);
         }
     }
+    if (threadIdx.x == 0) prefetch_next();
     if (kSharers == 1 && kSplits > 1) meet_cluster();
 
     constexpr int kAhead = kChunks < 8 ? kChunks : 8;
@@ -150,6 +171,7 @@ INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate loca
 
     // A descriptor's fields count 16 bytes: the address, the step along k, and the step to the next 8 columns.
     const u64 weights = (shared_address(shared) % (1 << 18) / 16 + depth_group * kChunks * 32) | 8 << 16 | u64(kBlockUnits * 8) << 32;
+    Moments<T> moments;
     float sums[4 * kTiles];
     ExactSums<kTiles> exact;
     const bool has_rows = kWholeRows || first_row + warp_row < M;
@@ -158,6 +180,7 @@ INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate loca
         if constexpr (sizeof(T) == 4) {
             if (has_rows) exact.add_chunk(upper, lower, shared + (depth_group * kChunks + chunk) * 32, kBlockUnits * 8);
         } else {
+            if constexpr (kHasMoments) moments.add_chunk(upper, lower);
             asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
             multiply(sums, upper.x, lower.x, upper.y, lower.y, weights + chunk * 32, chunk > 0);
             multiply(sums, upper.z, lower.z, upper.w, lower.w, weights + chunk * 32 + 16, true);
@@ -180,19 +203,23 @@ INLINE void tiled_product(const T* a, const T* w, Multiply multiply, Locate loca
     UNROLL for (int half = 0; half < 2; ++half) {
         const unsigned row = warp_row + 8 * half + lane / 4, owner = sharer * kSplits + row / kShare;
         if (!kWholeRows && first_row + row >= M) break;
-        float* place = inbox + (split * kDepthGroups + depth_group) * kTiles * kTileStride + row % kShare * 8 + lane % 4 * 2;
-        UNROLL for (int tile = 0; tile < kTiles; ++tile) {
-            const float2 pair{sums[4 * tile + 2 * half], sums[4 * tile + 2 * half + 1]};
-            if (kSplits == 1) *reinterpret_cast<float2*>(place + tile * kTileStride) = pair;
+        const auto send = [&](void* place, int floats_on, float2 pair) {
+            if (kSplits == 1) *reinterpret_cast<float2*>(static_cast<float*>(place) + floats_on) = pair;
             else asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.f32 [%0], {%1, %2}, [%3];"
-                              :: "r"(in_block(owner, place) + tile * kTileStride * 4), "f"(pair.x), "f"(pair.y),
+                              :: "r"(in_block(owner, place) + floats_on * 4), "f"(pair.x), "f"(pair.y),
                                  "r"(in_block(owner, &sums_arrival)) : "memory");
-        }
+        };
+        const unsigned part = split * kDepthGroups + depth_group;
+        float* place = inbox + part * kTiles * kTileStride + row % kShare * 8 + lane % 4 * 2;
+        UNROLL for (int tile = 0; tile < kTiles; ++tile)
+            send(place, tile * kTileStride, {sums[4 * tile + 2 * half], sums[4 * tile + 2 * half + 1]});
+        if (kHasMoments && moments.is_in_this_lane()) send(moments_inbox + part * kShare + row % kShare, 0, moments.of_row(half));
     }
     if (kSplits == 1) __syncthreads();
     else sums_arrival.wait();
     for_each_own([&](int i, int row, int column, unsigned place) {
-        finish(row, column, gathered[i], total<kWidth, kParts>(inbox + place, kTiles * kTileStride));
+        finish(row, column, gathered[i], total<kWidth, kParts>(inbox + place, kTiles * kTileStride),
+               total<2, kHasMoments ? kParts : 0>(&moments_inbox[kHasMoments ? row - first_own_row : 0].x, 2 * kShare));
     });
 }
 )";

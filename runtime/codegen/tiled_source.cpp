@@ -12,6 +12,8 @@ namespace graphlens::runtime {
 namespace {
 
 constexpr int64_t kUnit = 8;
+/// What memory delivers while a small product runs.
+constexpr size_t kMostBytesAhead = 8U << 20U;
 
 bool reads_memory(const Expr& expr) {
     bool reads = false;
@@ -26,21 +28,28 @@ void print_finish(Printer& printer, const TiledKernel& kernel, int64_t columns, 
     const Expr row = make_variable(kernel.sums()->size() / columns);
     const Expr column = make_variable(columns / width);
     const Expr position = make_variable(width);
-    const auto is_sum = [&](const Expr& expr) {
+    const auto* product = std::get_if<TiledProduct>(&kernel.form);
+    const Value moments = product != nullptr ? product->moments : Value();
+    const std::string stored_moments =
+        moments && product->stores_moments ? printer.name_of_source(moments) : "";
+    const auto from_chip = [&](const Expr& expr) {
+        if (moments && expr->source == moments) return fetch(moments, expr->operands[1]);
         return expr->source == kernel.sums() ? fetch(expr->source, position) : expr;
     };
     const std::vector<Expr> results =
-        rewrite({finish.element, offset_in(*finish.output, *finish.scatter)}, is_sum);
+        rewrite({finish.element, offset_in(*finish.output, *finish.scatter)}, from_chip);
     const Index index = index_at(kernel.sums(), row * columns + column * width + position);
     LoopNest nest = make_loop_nest(row, column, substitute(results, finish.domain, index), position);
     nest.storage = finish.output->format.storage;
     printer.on_chip[kernel.sums()] = "sums.elements";
+    if (moments) printer.on_chip[moments] = "moments.elements";
     std::map<size_t, std::string> gathered;
     std::string members;
     std::string fetches;
     for (size_t which = 0; which < nest.instructions.size(); ++which) {
         const Expr& expr = nest.instructions[which].expr;
-        if (expr->op != Op::fetch || expr->source == kernel.sums() || reads_memory(expr->operands[0]))
+        if (expr->op != Op::fetch || printer.on_chip.contains(expr->source) ||
+            reads_memory(expr->operands[0]))
             continue;
         gathered[which] = fmt::format("gathered.v{}", which);
         members += fmt::format("Vector<{}, {}> v{}; ", storage_name(expr->source->format.storage),
@@ -50,12 +59,16 @@ void print_finish(Printer& printer, const TiledKernel& kernel, int64_t columns, 
     // The compiler drops the instructions that each of the two does not need.
     printer.line(
         "struct Gathered {{ {}}};\nconst auto gather = [&](int row, int column) {{\nconst Vector<float, {}> "
-        "sums{{}};",
+        "sums{{}};\nconst Vector<float, 2> moments{{}};",
         members, width);
     printer.print_point(nest);
     printer.line("return Gathered{{{}}};\n}};", fetches);
-    printer.line("const auto finish = [&](int row, int column, Gathered gathered, Vector<float, {}> sums) {{",
-                 width);
+    printer.line(
+        "const auto finish = [&](int row, int column, Gathered gathered, Vector<float, {}> sums, "
+        "Vector<float, 2> moments = {{}}) {{",
+        width);
+    if (!stored_moments.empty())
+        printer.line("if (column == 0) store_vector({} + 2 * row, moments);", stored_moments);
     printer.print_point(nest, gathered);
     printer.print_store(nest, "out");
     printer.line("}};");
@@ -110,7 +123,8 @@ KernelSource print_product(Printer& printer, const TiledKernel& kernel, const Ti
     const Expr unit = make_variable(product.k / product.elements_per_unit());
     const LoopNest nest = make_loop_nest(row, unit, {locate(form.problem, row, unit)});
     const std::string a = printer.name_of_source(product.a);
-    const std::string w = printer.name_of_source(printer.loaded_early = form.packed_weights);
+    const std::string w = printer.name_of_source(form.packed_weights);
+    printer.loaded_early = {form.packed_weights, form.next_weights};
     print_multiply(printer, product.a->format.storage, tiling.columns());
     printer.line("const auto locate = [](int row, int column) {{");
     printer.print_point(nest);
@@ -120,19 +134,26 @@ KernelSource print_product(Printer& printer, const TiledKernel& kernel, const Ti
     const auto width = std::gcd<int64_t, int64_t>(
         std::min<uint64_t>(std::bit_ceil<uint64_t>(sums_per_thread), kUnit), product.n);
     print_finish(printer, kernel, product.n, width);
+    const bool is_padded = nest.expr(nest.element())->bounds.low < 0;
+    KernelSource launch{std::string(device_code::kTiledProduct),
+                        {},
+                        static_cast<unsigned>(tiling.blocks(product)),
+                        static_cast<unsigned>(tiling.threads()),
+                        static_cast<unsigned>(tiling.shared_bytes(product))};
+    printer.line("const auto prefetch_next = [&] {{");
+    if (form.next_weights)
+        printer.line("prefetch_in_bulk<{}, {}>({});", std::min(form.next_weights->bytes(), kMostBytesAhead),
+                     launch.blocks, printer.name_of_source(form.next_weights));
     printer.line(
-        "tiled_product<{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}>({}, {}, multiply, locate, gather, "
-        "finish);",
+        "}};\ntiled_product<{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}>({}, {}, multiply, locate, "
+        "gather, "
+        "finish, prefetch_next);",
         product.m, product.n, product.k, tiling.row_groups, tiling.column_tiles, tiling.depth_groups,
-        tiling.splits, tiling.sharers, tiling.chunks(product), width,
-        nest.expr(nest.element())->bounds.low < 0, a, w);
+        tiling.splits, tiling.sharers, tiling.chunks(product), width, is_padded, form.moments != nullptr, a,
+        w);
     if (const int64_t cluster = tiling.splits * tiling.sharers; cluster > 1)
         printer.attributes = fmt::format("__cluster_dims__({}, 1, 1)", cluster);
-    return {std::string(device_code::kTiledProduct),
-            {},
-            static_cast<unsigned>(tiling.blocks(product)),
-            static_cast<unsigned>(tiling.threads()),
-            static_cast<unsigned>(tiling.shared_bytes(product))};
+    return launch;
 }
 
 /// A lambda that computes a unit of `operand`: matrices of `rows` x `depth`, or their transposes.

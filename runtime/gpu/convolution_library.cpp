@@ -11,7 +11,7 @@ namespace graphlens::runtime {
 namespace {
 
 using Engine = CudnnGraph::Engine;
-using Note = CudnnGraph::Note;
+using Note = EngineNote;
 
 constexpr size_t kMostTimedEngines = 12;
 
@@ -67,16 +67,9 @@ private:
     }
 
     std::string objection_to(const Engine& engine) const {
-        const auto has = [&](Note note) { return engine.notes.contains(note); };
-        if (has(Note::nondeterministic) && !policy_.allow_nondeterministic) return "is not deterministic";
-        if (has(Note::reduced_precision) && !policy_.allow_reduced_precision_reduction)
-            return "reduces in a lower precision";
-        if (has(Note::down_converts) && !policy_.allow_down_converted_inputs)
-            return "down-converts its inputs";
-        if (has(Note::tensor_cores) && needs_exact_float()) return "uses TF32";
-        if (has(Note::tensor_cores) && !policy_.allow_tensor_cores) return "uses tensor cores";
-        if (has(Note::reorders)) return "needs reordered weights";
-        if (has(Note::compiles) && is_fused_ && !policy_.autotune)
+        const std::string_view objection = runtime::objection_to(engine.notes, policy_, needs_exact_float());
+        if (!objection.empty()) return std::string(objection);
+        if (engine.notes.contains(Note::compiles) && is_fused_ && !policy_.autotune)
             return "compiles at run time, which only autotuning tries";
         const auto rule = shared_.errata.blocking_rule(engine.tag, convolution_.x->shape,
                                                        convolution_.w->shape, CudnnGraph::library_version());

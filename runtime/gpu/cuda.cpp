@@ -45,6 +45,7 @@ void DeviceFree::operator()(void* memory) const {
     device_bytes -= bytes;
 }
 
+size_t held_device_bytes() { return device_bytes; }
 size_t peak_device_bytes() { return most_device_bytes; }
 
 PinnedMemory allocate_pinned(size_t bytes) {

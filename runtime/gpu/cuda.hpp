@@ -38,7 +38,8 @@ using OwnedGraph = Owned<cudaGraph_t, cudaGraphDestroy>;
 using OwnedExecutable = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 DeviceMemory allocate_on_device(size_t bytes);
-/// The most that allocate_on_device has had allocated at once, in this process.
+/// What allocate_on_device has allocated in this process: now, and the most at once.
+size_t held_device_bytes();
 size_t peak_device_bytes();
 PinnedMemory allocate_pinned(size_t bytes);
 /// One that does not synchronize with the legacy stream.

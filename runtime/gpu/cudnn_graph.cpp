@@ -12,7 +12,7 @@ namespace graphlens::runtime {
 namespace {
 
 namespace fe = cudnn_frontend;
-using Note = CudnnGraph::Note;
+using Note = EngineNote;
 using Descriptor = fe::ManagedOpaqueDescriptor;
 
 constexpr int64_t kAlignment = 32;
@@ -63,8 +63,8 @@ std::vector<Descriptor> children_of(const Descriptor& owner, cudnnBackendAttribu
     return children;
 }
 
-std::set<Note> notes_of(const Descriptor& engine) {
-    std::set<Note> notes;
+EngineNotes notes_of(const Descriptor& engine) {
+    EngineNotes notes;
     for (const auto note :
          attribute_of(engine, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
                       std::vector<cudnnBackendNumericalNote_t>(CUDNN_NUMERICAL_NOTE_TYPE_COUNT))) {
@@ -77,7 +77,9 @@ std::set<Note> notes_of(const Descriptor& engine) {
          attribute_of(engine, CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE, CUDNN_TYPE_BEHAVIOR_NOTE,
                       std::vector<cudnnBackendBehaviorNote_t>(CUDNN_BEHAVIOR_NOTE_TYPE_COUNT))) {
         if (note == CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION) notes.insert(Note::compiles);
-        if (note == CUDNN_BEHAVIOR_NOTE_REQUIRES_FILTER_INT8x32_REORDER) notes.insert(Note::reorders);
+        if (note == CUDNN_BEHAVIOR_NOTE_REQUIRES_FILTER_INT8x32_REORDER ||
+            note == CUDNN_BEHAVIOR_NOTE_REQUIRES_BIAS_INT8x32_REORDER)
+            notes.insert(Note::reorders);
     }
     return notes;
 }

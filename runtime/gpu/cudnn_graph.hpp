@@ -1,7 +1,6 @@
 #pragma once
 
-#include <set>
-
+#include "runtime/engines/notes.hpp"
 #include "runtime/gpu/libraries.hpp"
 
 namespace graphlens::runtime {
@@ -10,18 +9,9 @@ namespace graphlens::runtime {
 /// frontend, which is slow to compile.
 class CudnnGraph {
 public:
-    enum class Note : uint8_t {
-        tensor_cores,
-        down_converts,
-        reduced_precision,
-        nondeterministic,
-        compiles,
-        reorders,
-        fallback
-    };
     struct Engine {
         EngineTag tag;
-        std::set<Note> notes;
+        EngineNotes notes;
         std::shared_ptr<void> configuration;  ///< As the heuristics gave it. Empty: it is built from the tag.
     };
     /// cuDNN cannot do this; the message says why.

@@ -1,5 +1,6 @@
 #include "runtime/gpu/loader.hpp"
 
+#include <algorithm>
 #include <future>
 #include <thread>
 
@@ -68,14 +69,18 @@ std::shared_ptr<DeviceMemory> Loader::request_weight(const Value& constant) {
     if (!known.expired()) return known.lock();
     weights_.push_back({constant, std::make_shared<DeviceMemory>(allocate_on_device(constant->bytes()))});
     known = weights_.back().memory;
-    for (Values waiting{constant}; !waiting.empty();) {
-        const auto recipe = recipes_.find(waiting.back());
-        waiting.pop_back();
-        if (recipe == recipes_.end()) continue;
-        recipe_kernels_.push_back(request_kernel(recipe->second.text));
-        waiting.insert(waiting.end(), recipe->second.inputs.begin(), recipe->second.inputs.end());
-    }
+    for (const Value& part : ingredients_of(constant))
+        if (part->recipe) recipe_kernels_.push_back(request_kernel(recipes_.at(part).text));
     return known.lock();
+}
+
+Values Loader::ingredients_of(const Value& constant) const {
+    Values all{constant};
+    for (size_t next = 0; next < all.size(); ++next)
+        if (const auto recipe = recipes_.find(all[next]); recipe != recipes_.end())
+            for (const Value& input : recipe->second.inputs)
+                if (std::ranges::count(all, input) == 0) all.push_back(input);
+    return all;
 }
 
 void Loader::compile_kernels() {
@@ -112,7 +117,6 @@ void Loader::compile_kernels() {
         // Two kernels run side by side only if they split the L1 cache alike. This leaves room for two of the
         // largest.
         constexpr int kSharedPercent = 86;
-
         if (overlaps_kernels())
             check(cudaFuncSetAttribute(kernel.function, cudaFuncAttributePreferredSharedMemoryCarveout,
                                        kSharedPercent),
@@ -120,24 +124,45 @@ void Loader::compile_kernels() {
     }
 }
 
-void Loader::fill(const Value& constant, void* destination, cudaStream_t stream) {
+void Loader::fill(const Value& constant, void* destination, Batch& batch, char* scratch,
+                  cudaStream_t stream) {
     if (constant->data) {
-        copy_now(destination, constant->data->bytes().data(), constant->bytes(), stream);
+        if (constant->bytes() > 0)
+            check(cudaMemcpyAsync(destination, constant->data->bytes().data(), constant->bytes(),
+                                  cudaMemcpyHostToDevice, stream),
+                  "uploading a weight");
         shared_.record([](Statistics& statistics) { ++statistics.weight_uploads; });
         return;
     }
-    std::vector<DeviceMemory> operands;
     request_launch(recipes_.at(constant), destination, [&](const Value& input) {
-        void* operand = operands.emplace_back(allocate_on_device(input->bytes())).get();
-        fill(input, operand, stream);
-        return operand;
+        void* place = scratch + batch.offsets.at(input);
+        if (batch.filled.insert(input).second) fill(input, place, batch, scratch, stream);
+        return place;
     })(stream);
-    wait_for(stream);
 }
 
 void Loader::finish(cudaStream_t stream) {
     compile_kernels();
-    for (const PendingWeight& weight : weights_) fill(weight.constant, weight.memory->get(), stream);
+    std::vector<Batch> batches;
+    std::map<Value, size_t> batch_of_source;
+    size_t most_bytes = 0;
+    for (const PendingWeight& weight : weights_) {
+        const Values parts = ingredients_of(weight.constant);
+        const Value source =
+            std::ranges::max(parts, {}, [](const Value& part) { return part->data ? part->bytes() : 0; });
+        const auto [known, is_new] = batch_of_source.emplace(source, batches.size());
+        Batch& batch = is_new ? batches.emplace_back() : batches[known->second];
+        batch.weights.push_back(weight);
+        for (const Value& part : std::span(parts).subspan(1))
+            if (batch.offsets.emplace(part, batch.bytes).second) batch.bytes += Arena::aligned(part->bytes());
+        most_bytes = std::max(most_bytes, batch.bytes);
+    }
+    // The stream's order lets each batch take over the space of the one before it.
+    const DeviceMemory scratch = allocate_on_device(most_bytes);
+    for (Batch& batch : batches)
+        for (const PendingWeight& weight : batch.weights)
+            fill(weight.constant, weight.memory->get(), batch, static_cast<char*>(scratch.get()), stream);
+    wait_for(stream);
 }
 
 }  // namespace graphlens::runtime

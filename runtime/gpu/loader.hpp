@@ -50,10 +50,19 @@ private:
         Value constant;
         std::shared_ptr<DeviceMemory> memory;
     };
+    /// Weights that are made from the same data, with a place in scratch memory for all that they need.
+    struct Batch {
+        std::vector<PendingWeight> weights;
+        std::map<Value, size_t> offsets;
+        std::set<Value> filled;
+        size_t bytes = 0;
+    };
 
     Digest identity_of(const Value& constant);
+    /// The constant, then all that its recipe needs.
+    Values ingredients_of(const Value& constant) const;
     void compile_kernels();
-    void fill(const Value& constant, void* destination, cudaStream_t stream);
+    void fill(const Value& constant, void* destination, Batch& batch, char* scratch, cudaStream_t stream);
 
     SharedState& shared_;
     std::vector<PendingKernel> kernels_;

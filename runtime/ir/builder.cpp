@@ -16,12 +16,14 @@ constexpr size_t kMaxRecipeNodes = 100;
 /// A chain of recipes becomes one, and a recipe that reads no memory costs less than its result does.
 Kernel inline_recipes(Kernel kernel, bool is_constant) {
     for (const Value& source : kernel.sources()) {
-        if (!source->recipe || source->format.storage != source->type) continue;
+        if (!source->recipe) continue;
         const KernelCost cost = cost_of(*source->recipe);
         if (cost.longest_reduction > 0 || cost.nodes > kMaxRecipeNodes) continue;
         if (!is_constant && !source->recipe->sources().empty()) continue;
         Kernel producer = *source->recipe;
         producer.output = source;
+        if (source->format.storage != source->type)
+            producer.element = cast(producer.element, source->format.storage);
         kernel = kernel.inlining(producer);
     }
     return kernel;
@@ -70,6 +72,11 @@ Value Builder::define(const Value& output, const Formula& element) {
     const bool is_constant = std::ranges::all_of(sources, &ValueInfo::is_constant);
     kernel = inline_recipes(std::move(kernel), is_constant);
     if (!is_constant) {
+        // Unless a reader asks for another, it keeps the layout of its operands.
+        for (const Value& source : sources)
+            if (!output->format_is_fixed && source->shape == output->shape &&
+                source->format.layout != Layout::row_major)
+                output->format.layout = source->format.layout;
         emit(std::move(kernel));
         return output;
     }

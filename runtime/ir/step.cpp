@@ -45,6 +45,12 @@ std::vector<Value> operands_of(const TiledKernel& kernel) {
     return values;
 }
 
+std::vector<Value> outputs_of(const TiledKernel& kernel) {
+    const auto* product = std::get_if<TiledProduct>(&kernel.form);
+    if (product != nullptr && product->stores_moments) return {product->moments, kernel.finish().output};
+    return {kernel.finish().output};
+}
+
 }  // namespace
 
 int64_t Tiling::chunks(const MatrixProduct& product) const {
@@ -116,7 +122,7 @@ std::vector<Value> Step::reads() const {
 std::vector<Value> Step::writes() const {
     if (const auto* kernel = std::get_if<Kernel>(&action)) return {kernel->output};
     if (const auto* call = std::get_if<LibraryCall>(&action)) return {call->output()};
-    if (const auto* kernel = std::get_if<TiledKernel>(&action)) return {kernel->finish().output};
+    if (const auto* kernel = std::get_if<TiledKernel>(&action)) return outputs_of(*kernel);
     if (const auto* sequence = std::get_if<KernelSequence>(&action)) return outputs_of(*sequence);
     if (const auto* call = std::get_if<CustomCall>(&action)) return call->outputs;
     if (const auto* transfer = std::get_if<Transfer>(&action))

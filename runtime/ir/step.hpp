@@ -77,11 +77,16 @@ struct Tiling {
     int64_t shared_bytes(const MatrixProduct& product) const;
 };
 
-/// A convolution or matrix product with constant weights. Defined by two kernels: the sums, and their finish.
+/// A convolution or matrix product with constant weights. Defined by a kernel for the sums and one for their
+/// finish, after one for the moments if it has them.
 struct TiledProduct {
     Contraction problem;
     Tiling tiling;
     Value packed_weights;  ///< In the order in which the kernel reads them.
+    /// For each row of the left operand, the sum of its elements and that of their squares. May be empty.
+    Value moments;
+    bool stores_moments = false;  ///< For later steps.
+    Value next_weights;           ///< Of a later product, to be brought into the L2 cache. May be empty.
 };
 
 /// weigh(Q K') V, for any `weigh` that works on each row alone. Defined by seven kernels.
@@ -104,7 +109,7 @@ struct FusedAttention {
 /// One kernel of our own for products, where launching a library's would take longer than the work.
 struct TiledKernel {
     std::variant<TiledProduct, FusedAttention> form;
-    /// What it computes. Only the last, the finish, writes to memory: it scatters from the index of the sums.
+    /// What it computes. The last, the finish, writes the output: it scatters from the index of the sums.
     std::vector<Kernel> definition;
 
     const Value& sums() const { return definition[definition.size() - 2].output; }

@@ -29,6 +29,10 @@ Value make_value(const TensorType& type) {
     return std::make_shared<ValueInfo>(ValueInfo{type.element, type.shape, {type.element}});
 }
 
+Value stand_in(const ValueInfo& value, Format format) {
+    return std::make_shared<ValueInfo>(ValueInfo{value.type, value.shape, format});
+}
+
 Value make_constant(Tensor data, std::string name) {
     Value value = make_value(data.type());
     value->content = Digest::of(data.bytes());

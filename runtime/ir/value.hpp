@@ -52,6 +52,8 @@ struct ValueInfo {
 };
 
 Value make_value(const TensorType& type);
+/// A new value of the same type and shape, which lies in memory as `format` says.
+Value stand_in(const ValueInfo& value, Format format);
 Value make_constant(Tensor data, std::string name = {});
 
 /// The value that owns the bytes of `value`.

@@ -1,9 +1,11 @@
 #include "runtime/onnx/import.hpp"
 
+#include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <onnx.pb.h>
 
 #include <algorithm>
 #include <charconv>
+#include <sstream>
 
 #include "core/support/error.hpp"
 #include "core/support/files.hpp"
@@ -58,8 +60,8 @@ std::string pack(const Field& elements, size_t element_size) {
     return bytes;
 }
 
-std::string inline_bytes(const onnx::TensorProto& proto, DataType element) {
-    if (proto.has_raw_data()) return proto.raw_data();
+std::string inline_bytes(onnx::TensorProto& proto, DataType element) {
+    if (proto.has_raw_data()) return std::move(*proto.mutable_raw_data());
     const size_t size = size_of(element);
     switch (element) {
         case DataType::f32: return pack(proto.float_data(), size);
@@ -71,7 +73,7 @@ std::string inline_bytes(const onnx::TensorProto& proto, DataType element) {
     }
 }
 
-Tensor import_tensor(const onnx::TensorProto& proto, const fs::path& folder) try {
+Tensor import_tensor(onnx::TensorProto proto, const fs::path& folder) try {
     const TensorType type{data_type_from_onnx(proto.data_type()), {proto.dims().begin(), proto.dims().end()}};
     const bool external = proto.data_location() == onnx::TensorProto::EXTERNAL;
     return Tensor(type,
@@ -106,8 +108,16 @@ public:
             functions_[qualified(function.domain(), function.name())] = &function;
     }
 
-    Graph import_main(const onnx::GraphProto& proto) {
+    /// Takes the initializers' bytes out of `proto`, which spares a large model a copy of itself.
+    Graph import_main(onnx::GraphProto& proto) {
+        std::map<std::string, Tensor> initializers;
+        for (onnx::TensorProto& tensor : *proto.mutable_initializer()) {
+            Tensor& imported = initializers[tensor.name()];
+            imported = import_tensor(std::move(tensor), folder_);
+        }
+        proto.clear_initializer();
         Graph graph = import_graph(proto, {});
+        graph.initializers = std::move(initializers);
         graph.inputs.clear();
         for (const auto& input : proto.input())
             if (!graph.initializers.contains(input.name())) graph.inputs.push_back(import_port(input));
@@ -205,9 +215,9 @@ auto parse_file(const fs::path& path, const Parse& parse) {
     if (const uintmax_t size = fs::file_size(path, missing); !missing && size > INT32_MAX)
         throw InputError("{}: it is past the limit of 2 GiB; keep weights in external data",
                          printable(path.string()));
-    std::string bytes = read_file(path);
+    std::ifstream file = open_file(path);
     try {
-        return parse(bytes, fs::absolute(path).parent_path());
+        return parse(file, fs::absolute(path).parent_path());
     } catch (const InputError& error) {
         throw InputError("{}: {}", printable(path.string()), error.what());
     }
@@ -216,12 +226,14 @@ auto parse_file(const fs::path& path, const Parse& parse) {
 }  // namespace
 
 ModelDefinition import_model(const fs::path& path) {
-    return parse_file(path, [](std::string& bytes, const fs::path& folder) {
+    return parse_file(path, [](std::istream& file, const fs::path& folder) {
+        constexpr int kBytesPerRead = 1 << 18;
+        google::protobuf::io::IstreamInputStream stream(&file, kBytesPerRead);
         onnx::ModelProto model;
-        if (!model.ParseFromString(std::exchange(bytes, {})) || !model.has_graph() ||
+        if (!model.ParseFromZeroCopyStream(&stream) || file.bad() || !model.has_graph() ||
             model.opset_import().empty())
             throw InputError("it is not an ONNX model");
-        ModelDefinition definition{Importer(model, folder).import_main(model.graph())};
+        ModelDefinition definition{Importer(model, folder).import_main(*model.mutable_graph())};
         for (const auto& opset : model.opset_import())
             if (is_standard(opset.domain())) definition.opset = opset.version();
         return definition;
@@ -229,12 +241,13 @@ ModelDefinition import_model(const fs::path& path) {
 }
 
 Tensor read_tensor(const fs::path& path) {
-    return parse_file(path, [](const std::string& bytes, const fs::path& folder) {
+    return parse_file(path, [](std::istream& file, const fs::path& folder) {
+        const std::string bytes = std::move(std::ostringstream() << file.rdbuf()).str();
         if (looks_like_npy(bytes)) return parse_npy(bytes);
         onnx::TensorProto proto;
         if (!proto.ParseFromString(bytes) || !proto.has_data_type())
             throw InputError("it is neither a .npy file nor an ONNX tensor");
-        return import_tensor(proto, folder);
+        return import_tensor(std::move(proto), folder);
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/operators/registry.hpp"
 #include "runtime/operators/window.hpp"
+#include "runtime/planning/tiling.hpp"
 
 namespace graphlens::runtime {
 namespace {
@@ -55,11 +56,15 @@ struct Passes {
 };
 
 /// Tensor cores and our own kernels want that; cuDNN's exact float32 engines are mostly for channels first.
-bool wants_channels_last(const Builder& build, const Value& w, const Shape& y, bool may_be_ours) {
-    constexpr double kMostTiledWork = 2.5e8;
+bool wants_channels_last(const Builder& build, const Convolution& problem) {
+    const Value& w = problem.w;
     if (size_of(build.library_storage(w->type)) < 4 || build.precision() == Precision::tf32) return true;
-    return build.tiles_small_products() && w->type == DataType::f32 && w->is_constant() && may_be_ours &&
-           static_cast<double>(element_count(without(y, 1)) * w->size()) <= kMostTiledWork;
+    if (!build.tiles_small_products() || w->type != DataType::f32 || !w->is_constant() ||
+        problem.pass != Pass::forward)
+        return false;
+    const bool is_grouped = problem.x->shape[1] != w->shape[1];
+    return is_grouped ? w->shape[1] == 1
+                      : w->size() > 0 && problem.y->size() > 0 && choose_tiling(problem, false).has_value();
 }
 
 /// Computes the one of x, w and y that `pass` names, of which only the type is given. Padding is symmetric.
@@ -78,8 +83,7 @@ Value run_pass(Builder& build, Pass pass, const std::array<Value, 3>& xwy, const
     if (window.axes() > 3 || problem.x->size() == 0 || (!is_real(type) && type != DataType::i8))
         return build.compute(result->tensor_type(), definition);
 
-    const bool is_channels_last = wants_channels_last(
-        build, problem.w, problem.y->shape, pass == Pass::forward && (groups == 1 || filters[1] == 1));
+    const bool is_channels_last = wants_channels_last(build, problem);
     for (Value* operand : {&problem.x, &problem.w, &problem.y}) {
         // Sums of integers stay in float32, which holds them.
         const Format format{is_real(type) ? build.library_storage(type) : (*operand)->type,
@@ -97,6 +101,50 @@ Value pad_unless_symmetric(Builder& build, const Value& x, Window& window, const
     Value result = padded(build, x, joined({0, 0}, window.before), joined({0, 0}, window.after), filler);
     window.before = window.after = Shape(window.axes(), 0);
     return result;
+}
+
+/// Makes channels of the positions within a stride, which leaves a smaller window that moves by 1. An image's
+/// three channels then need little padding.
+Value convolve_blocks(Builder& build, const Value& x, const Value& w, const Window& window,
+                      const Shape& output) {
+    const Shape block = inserting(window.strides, window.axes(), x->shape[1]);
+    const auto in_blocks = [&](const Value& value, const Shape& extents, const Shape& before) {
+        const Shape shape = joined({value->shape[0], element_count(block)}, extents);
+        return build.compute({value->type, shape}, [&](const Index& i) {
+            const Index within = unflatten(i[1], block);
+            Index place{i[0], within.back()};
+            Expr exists = literal({.integer = 1}, DataType::boolean);
+            for (int64_t axis = 0; axis < window.axes(); ++axis) {
+                place.push_back(i[2 + axis] * block[axis] + within[axis] - before[axis]);
+                exists = exists && in_range(place.back(), value->shape[2 + axis]);
+            }
+            return select(exists, load(value, place), 0);
+        });
+    };
+    Shape taps;
+    Shape blocks;
+    for (int64_t axis = 0; axis < window.axes(); ++axis) {
+        taps.push_back(divide_up(window.kernel[axis], block[axis]));
+        blocks.push_back(output[axis] + taps.back() - 1);
+    }
+    return convolve(build, in_blocks(x, blocks, window.before), in_blocks(w, taps, Shape(window.axes(), 0)),
+                    Window(taps), output, 1);
+}
+
+/// Whether that leaves fewer terms in each sum, once channels are padded to a multiple of `unit`. A window
+/// that is no whole number of blocks grows by weights of 0, through which a NaN spreads: only 16 bits may do
+/// that.
+bool gains_from_blocks(const Window& window, int64_t channels, int64_t unit) {
+    constexpr int64_t kUnitOf16Bits = 8;
+    int64_t block = channels;
+    int64_t taps = 1;
+    for (int64_t axis = 0; axis < window.axes(); ++axis) {
+        if (window.dilations[axis] != 1 || window.strides[axis] > window.kernel[axis]) return false;
+        if (window.kernel[axis] % window.strides[axis] != 0 && unit != kUnitOf16Bits) return false;
+        block *= window.strides[axis];
+        taps *= divide_up(window.kernel[axis], window.strides[axis]);
+    }
+    return taps * divide_up(block, unit) < element_count(window.kernel) * divide_up(channels, unit);
 }
 
 Window window_of_weights(Operator& op, const Value& w) {
@@ -189,7 +237,9 @@ Value convolve(Builder& build, Value x, const Value& w, Window window, const Sha
     const auto unit = static_cast<int64_t>(16 / size_of(build.library_storage(x->type)));
     const int64_t spare = (unit - x->shape[1] % unit) % unit;
     if (groups == 1 && spare > 0 && is_real(x->type) && x->shape[1] == w->shape[1] &&
-        wants_channels_last(build, w, shape, true)) {
+        wants_channels_last(build, {Pass::forward, x, w, make_value({x->type, shape})})) {
+        if (w->is_constant() && filler.is_literal(0) && gains_from_blocks(window, x->shape[1], unit))
+            return convolve_blocks(build, x, w, window, output);
         // Channels are read 16 bytes at a time.
         const Shape none(x->rank(), 0);
         const auto widened = [&](const Value& value) {

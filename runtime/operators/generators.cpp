@@ -46,8 +46,8 @@ void one_hot(Operator& op) {
     const int64_t depth = op.known(1).integer(0);
     const int64_t axis = normalize_axis(op.integer("axis", -1), indices->rank() + 1);
     op.set(0, op.build.compute({values->type, inserting(indices->shape, axis, depth)}, [&](const Index& i) {
-        const Expr hot = wrap_index(cast(load(indices, without(i, axis)), DataType::i64), depth);
-        return load(values, {equal(hot, i[axis])});
+        const Expr hot = cast(load(indices, without(i, axis)), DataType::i64);
+        return load(values, {equal(op.opset < 11 ? hot : wrap_index(hot, depth), i[axis])});
     }));
 }
 

@@ -3,6 +3,7 @@
 #include "core/support/text.hpp"
 #include "runtime/operators/registry.hpp"
 #include "runtime/operators/tensor_algebra.hpp"
+#include "runtime/planning/tiling.hpp"
 
 namespace graphlens::runtime {
 namespace {
@@ -22,7 +23,10 @@ Value with_rearranged_weights(Builder& build, const Value& a, const Value& b, bo
     if (!b_transposed) return matrix_product(build, a, transposed(build, b, {1, 0}), false, true);
     const int64_t columns = b->shape[0];
     if (size_of(build.library_storage(b->type)) != 2 || columns < kManyColumns || columns % 8 == 0) return {};
-    if (build.tiles_small_products() && a->size() <= Tiling::kRows * b->shape[1] && b->shape[1] % 8 == 0)
+    const int64_t depth = b->shape[1];
+    const Value stored = stand_in(*a, {build.library_storage(a->type)});
+    if (build.tiles_small_products() && depth % 8 == 0 &&
+        choose_tiling(MatrixProduct{stored, b, 1, a->size() / depth, columns, depth}, false))
         return {};
     const Value wider =
         matrix_product(build, a, padded(build, b, {0, 0}, {8 - columns % 8, 0}, 0), false, true);

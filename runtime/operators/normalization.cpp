@@ -28,7 +28,9 @@ Expr parameter(const Operator& op, size_t input, int64_t count, const Expr& whic
 int64_t channels_of(const Value& x) { return x->shape[normalize_axis(1, x->rank())]; }
 
 void batch_normalization(Operator& op) {
-    const Value x = op.input(0);
+    // A vector is a batch with one channel.
+    const Value x =
+        op.input(0)->rank() == 1 ? reshaped(op.build, op.input(0), {op.input(0)->size(), 1}) : op.input(0);
     const int64_t channels = channels_of(x);
     const double momentum = op.real("momentum", 0.9F);
     require(op.flag("spatial", true), "statistics for each element are not supported");
@@ -49,11 +51,12 @@ void batch_normalization(Operator& op) {
         const Expr scale = parameter(op, 1, channels, c[0]);
         return scale * inverse_deviation(op, like(load(statistics[1], c), scale));
     });
-    op.set(0, op.build.compute(x->tensor_type(), [&](const Index& i) {
+    const Value y = op.build.compute(x->tensor_type(), [&](const Index& i) {
         const Expr element = load(x, i);
         return (element - like(load(statistics[0], {i[1]}), element)) * load(gain, {i[1]}) +
                parameter(op, 2, channels, i[1]);
-    }));
+    });
+    op.set(0, reshaped(op.build, y, op.input(0)->shape));
 }
 
 void normalize_groups(Operator& op, int64_t groups, bool scales_groups) {

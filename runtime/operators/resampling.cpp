@@ -34,7 +34,8 @@ public:
           transform_(is_old_ ? "asymmetric"
                              : op.choice("coordinate_transformation_mode",
                                          {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel",
-                                          "align_corners", "asymmetric", "tf_crop_and_resize"})),
+                                          "align_corners", "asymmetric", "tf_half_pixel_for_nn",
+                                          "tf_crop_and_resize"})),
           rounding_(op.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})),
           cubic_a_(op.real("cubic_coeff_a", -0.75)),
           beyond_(op.real("extrapolation_value", 0)),
@@ -97,6 +98,7 @@ private:
         const auto last = static_cast<double>(axis.input - 1);
         const double length = axis.scale * static_cast<double>(axis.input);
         if (transform_ == "asymmetric") return i / axis.scale;
+        if (transform_ == "tf_half_pixel_for_nn") return (i + 0.5) / axis.scale;
         if (transform_ == "tf_crop_and_resize" && axis.output == 1)
             return (axis.crop_start + axis.crop_end) / 2 * last;
         if (transform_ == "tf_crop_and_resize" || transform_ == "align_corners")

@@ -39,7 +39,7 @@ private:
     void touch(const Value& value, size_t time) {
         const Value& owner = owner_of(value);
         if (owner->is_constant()) return;
-        const size_t bytes = (owner->bytes() + Arena::kAlignment - 1) / Arena::kAlignment * Arena::kAlignment;
+        const size_t bytes = Arena::aligned(owner->bytes());
         const auto [slot, is_new] = slots_.emplace(owner, Arena::Slot{0, bytes, time, time});
         if (is_new) order_.push_back(owner);
         slot->second.first = std::min(slot->second.first, time);
@@ -65,32 +65,51 @@ private:
 
 using Slots = std::vector<Arena::Slot*>;
 
-/// Largest first, each into the lowest gap among those that it is live with. They go from `end` on, which
-/// grows.
+/// Copies of slots, given by offset. Neighbours that are both still live at `time` become one.
+std::vector<Arena::Slot> joining_long_lived(const Slots& slots, size_t time) {
+    std::vector<Arena::Slot> joined;
+    for (const Arena::Slot* slot : slots) {
+        if (!joined.empty() && std::min(joined.back().last, slot->last) >= time &&
+            joined.back().offset + joined.back().bytes == slot->offset) {
+            joined.back().bytes += slot->bytes;
+        } else {
+            joined.push_back(*slot);
+        }
+    }
+    return joined;
+}
+
+/// The lowest offset from `start` on at which `slot` fits among those that it is live with.
+size_t lowest_gap(const Arena::Slot& slot, const std::vector<Arena::Slot>& by_offset, size_t start) {
+    for (const Arena::Slot& other : by_offset) {
+        const size_t gap = std::max(slot.bytes, other.bytes) <= kMostBytesKeptApart ? kStepsKeptApart : 0;
+        if (other.last + gap < slot.first || slot.last + gap < other.first) continue;
+        if (start + slot.bytes <= other.offset) break;
+        start = std::max(start, other.offset + other.bytes);
+    }
+    return start;
+}
+
+/// Places the largest first. They go from `end` on, which grows.
 void share_space(Slots slots, size_t& end) {
-    // A long plan is placed a stretch at a time, so that slots which are dead by then need no more looking
-    // at.
+    // A long plan is placed a stretch at a time. Slots that are dead by then need no more looking at, and
+    // those that outlast it count as a few.
     constexpr ptrdiff_t kStretch = 2048;
     const size_t start = end;
     std::ranges::stable_sort(slots, {}, &Arena::Slot::first);
-    Slots by_offset;
+    Slots placed;
     for (ptrdiff_t next = 0; next < std::ssize(slots); next += kStretch) {
         const auto stretch = std::span(slots).subspan(next, std::min(kStretch, std::ssize(slots) - next));
-        std::erase_if(by_offset, [&](const Arena::Slot* slot) {
+        std::erase_if(placed, [&](const Arena::Slot* slot) {
             return slot->last + kStepsKeptApart < stretch[0]->first;
         });
+        std::ranges::stable_sort(placed, {}, &Arena::Slot::offset);
+        std::vector<Arena::Slot> taken = joining_long_lived(placed, stretch.back()->first);
         std::ranges::stable_sort(stretch, std::greater{}, &Arena::Slot::bytes);
         for (Arena::Slot* slot : stretch) {
-            slot->offset = start;
-            for (const Arena::Slot* other : by_offset) {
-                const size_t gap =
-                    std::max(slot->bytes, other->bytes) <= kMostBytesKeptApart ? kStepsKeptApart : 0;
-                if (other->last + gap < slot->first || slot->last + gap < other->first) continue;
-                if (slot->offset + slot->bytes <= other->offset) break;
-                slot->offset = std::max(slot->offset, other->offset + other->bytes);
-            }
-            by_offset.insert(std::ranges::upper_bound(by_offset, slot->offset, {}, &Arena::Slot::offset),
-                             slot);
+            slot->offset = lowest_gap(*slot, taken, start);
+            taken.insert(std::ranges::upper_bound(taken, slot->offset, {}, &Arena::Slot::offset), *slot);
+            placed.push_back(slot);
             end = std::max(end, slot->offset + slot->bytes);
         }
     }

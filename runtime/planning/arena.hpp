@@ -16,6 +16,8 @@ struct Arena {
     };
     static constexpr size_t kAlignment = 256;
 
+    static size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
+
     std::map<Value, Slot> slots;  ///< Without constants and aliases.
     size_t bytes = 0;
 };

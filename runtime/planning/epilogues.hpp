@@ -5,7 +5,8 @@
 namespace graphlens::runtime {
 
 /// Moves the bias, scaled residual and ReLU that follow a convolution or matrix product into its library
-/// call.
-void fuse_epilogues(Uses& uses);
+/// call. A constant scale and shift of a convolution's channels, as in a BatchNormalization, go into its
+/// weights and bias.
+void fuse_epilogues(Block& block, const Values& results);
 
 }  // namespace graphlens::runtime

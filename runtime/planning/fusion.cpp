@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "runtime/planning/epilogues.hpp"
+#include "runtime/planning/folded_norms.hpp"
 #include "runtime/planning/own_kernels.hpp"
 #include "runtime/planning/parallel_products.hpp"
 #include "runtime/planning/sequences.hpp"
+#include "runtime/planning/weights.hpp"
 
 namespace graphlens::runtime {
 namespace {
@@ -49,11 +51,20 @@ bool races_with_itself(const Kernel& kernel) {
     return races;
 }
 
+/// A copy into the layout that a convolution asked for, whose windows would otherwise read far and wide.
+bool arranges_channels(const Kernel& kernel) {
+    return kernel.output->format_is_fixed && kernel.output->format.layout == Layout::channels_last &&
+           std::ranges::none_of(kernel.sources(), [](const Value& source) {
+               return source->format.layout == Layout::channels_last;
+           });
+}
+
 bool pays_to_merge(const Kernel& producer, const Kernel& consumer, const Kernel& merged) {
     const KernelCost first = cost_of(producer);
     const KernelCost second = cost_of(consumer);
     const KernelCost both = cost_of(merged);
     if (both.nodes > kMaxKernelNodes || both.work > 2 * (first.work + second.work) + kFreeWork) return false;
+    if (second.longest_reduction > 0 && arranges_channels(producer)) return false;
     if (first.longest_reduction == 0) return true;
     // A reduction is shared by the threads of one block, and one inside another runs on a single thread.
     return !both.has_inner_reduction &&
@@ -95,28 +106,32 @@ bool defines_value(const Step& step) {
     return kernel != nullptr && !kernel->output->is_variable;
 }
 
+void inline_kernels(Uses& uses) {
+    // From the back, so that readers which end up in one kernel count as one.
+    for (size_t position = uses.size(); position-- > 0;) {
+        if (uses.is_removed(position) || !defines_value(uses.step(position))) continue;
+        inline_into_readers(uses, position);
+        if (!uses.is_needed(std::get<Kernel>(uses.step(position).action).output)) uses.remove(position);
+    }
+}
+
 void fuse_block(Block& block, const Values& results, const Planner& planner) {
     for (Step& step : block)
         if (auto* conditional = std::get_if<Conditional>(&step.action))
             for (Block& body : conditional->bodies) fuse_block(body, {}, planner);
-    // Before merging, for the biases, and again after it.
-    Uses first_uses(block, results);
-    fuse_epilogues(first_uses);
-    first_uses.compact();
-    merge_parallel_products(block);
+    fuse_epilogues(block, results);
+    merge_parallel_products(block, planner.tiles_small_products());
     Uses uses(block, results);
-    fuse_epilogues(uses);
-    // From the back, so that readers which end up in one kernel count as one.
-    for (size_t position = block.size(); position-- > 0;) {
-        if (uses.is_removed(position) || !defines_value(block[position])) continue;
-        inline_into_readers(uses, position);
-        if (!uses.is_needed(std::get<Kernel>(block[position].action).output)) uses.remove(position);
-    }
-    if (planner.options().own_kernels) choose_own_kernels(uses, planner);
+    inline_kernels(uses);
+    // Products that became plain kernels may now merge with their neighbours.
+    if (planner.options().own_kernels && choose_own_kernels(uses, planner)) inline_kernels(uses);
+    fold_normalizations(uses);
+    share_tables_with_products(uses);
     for (size_t position = 0; position < block.size(); ++position)
         if (!uses.is_removed(position) && defines_value(block[position]))
             share_memory_of_source(uses, position);
     uses.compact();
+    if (planner.options().overlap_kernels) prefetch_next_weights(block);
     sequence_small_kernels(block);
 }
 

@@ -103,13 +103,10 @@ Kernel with_filters_last(const Kernel& definition, const Convolution& convolutio
 
 class Chooser {
 public:
-    Chooser(Uses& uses, const Planner& planner) : uses_(uses), planner_(planner) {
-        for (size_t position = 0; position < uses.size(); ++position)
-            if (const auto* kernel = action_at<Kernel>(position)) producers_[kernel->output] = position;
-    }
+    Chooser(Uses& uses, const Planner& planner) : uses_(uses), planner_(planner) {}
 
     void consider(size_t position) {
-        const auto* call = action_at<LibraryCall>(position);
+        const auto* call = uses_.action_at<LibraryCall>(position);
         if (call == nullptr) return;
         const auto* convolution = std::get_if<Convolution>(&call->problem);
         if (convolution != nullptr &&
@@ -120,27 +117,17 @@ public:
         if (suits_plain_kernel(call->problem)) generate(position, *call);
     }
 
+    bool has_generated = false;
+
 private:
     /// The steps that become one, in the place of the last.
     using Group = std::set<size_t>;
-
-    template <class Action>
-    const Action* action_at(std::optional<size_t> position) {
-        return !position || uses_.is_removed(*position) ? nullptr
-                                                        : std::get_if<Action>(&uses_.step(*position).action);
-    }
 
     bool is_pinned(const Step& step) const {
         const auto& pinned = planner_.options().engines.pinned;
         return pinned.contains("*") || std::ranges::any_of(step.origins, [&](const Node* node) {
                    return pinned.contains(node->shown_name());
                });
-    }
-
-    std::optional<size_t> only_reader(const Value& value) {
-        const Group readers = uses_.readers(value);
-        return readers.size() == 1 && !uses_.is_result(value) ? std::optional(*readers.begin())
-                                                              : std::nullopt;
     }
 
     bool replace(const Group& group, decltype(Step::action) action) {
@@ -163,8 +150,8 @@ private:
         const auto finishing = [&](const Kernel& next) {
             return indexed_like(sums.output, from_sums(call, next).inlining(renaming));
         };
-        const std::optional<size_t> reader = only_reader(call.output());
-        const auto* next = action_at<Kernel>(reader);
+        const std::optional<size_t> reader = uses_.only_reader(call.output());
+        const auto* next = uses_.action_at<Kernel>(reader);
         if (const auto finish = next != nullptr ? finishing(*next) : std::nullopt) {
             group.insert(*reader);
             return {sums, *finish};
@@ -184,11 +171,12 @@ private:
     }
 
     void generate(size_t position, const LibraryCall& call) {
+        has_generated = true;
         const auto* convolution = std::get_if<Convolution>(&call.problem);
         const Kernel sums =
             convolution != nullptr ? with_filters_last(call.definition, *convolution) : call.definition;
-        const std::optional<size_t> reader = only_reader(call.output());
-        const auto* next = action_at<Kernel>(reader);
+        const std::optional<size_t> reader = uses_.only_reader(call.output());
+        const auto* next = uses_.action_at<Kernel>(reader);
         if (next != nullptr && indexed_like(call.output(), *next) &&
             replace({position, *reader}, from_sums(call, *next).inlining(sums)))
             return;
@@ -197,14 +185,13 @@ private:
 
     /// A kernel that computes `operand` into a fresh value: its producer's, if no other step needs that.
     Kernel operand_kernel(const Value& operand, Group& group) {
-        const Value fresh =
-            std::make_shared<ValueInfo>(ValueInfo{operand->type, operand->shape, operand->format});
-        Kernel copy = kernel_for(fresh, elements_of(operand));
-        const auto found = producers_.find(operand);
-        const auto* producer =
-            found != producers_.end() && only_reader(operand) ? action_at<Kernel>(found->second) : nullptr;
-        if (producer == nullptr || !is_pointwise(*producer)) return copy;
-        group.insert(found->second);
+        Kernel copy = kernel_for(stand_in(*operand, operand->format), elements_of(operand));
+        const std::optional<size_t> writer =
+            uses_.only_reader(operand) ? uses_.writer(operand) : std::nullopt;
+        const auto* producer = uses_.action_at<Kernel>(writer);
+        if (!writer || producer == nullptr || producer->output != operand || !is_pointwise(*producer))
+            return copy;
+        group.insert(*writer);
         return copy.inlining(*producer);
     }
 
@@ -250,10 +237,11 @@ private:
 
     bool fuse_attention(size_t position, const LibraryCall& first) {
         const auto* scoring = std::get_if<MatrixProduct>(&first.problem);
-        const std::optional<size_t> middle = only_reader(first.output());
-        const auto* between = action_at<Kernel>(middle);
-        const std::optional<size_t> end = between != nullptr ? only_reader(between->output) : std::nullopt;
-        const auto* second = action_at<LibraryCall>(end);
+        const std::optional<size_t> middle = uses_.only_reader(first.output());
+        const auto* between = uses_.action_at<Kernel>(middle);
+        const std::optional<size_t> end =
+            between != nullptr ? uses_.only_reader(between->output) : std::nullopt;
+        const auto* second = uses_.action_at<LibraryCall>(end);
         const auto* mixing = second != nullptr ? std::get_if<MatrixProduct>(&second->problem) : nullptr;
         if (scoring == nullptr || mixing == nullptr || mixing->a != between->output ||
             mixing->b == mixing->a || second->output()->rank() > 5)
@@ -290,14 +278,14 @@ private:
 
     Uses& uses_;
     const Planner& planner_;
-    std::map<Value, size_t> producers_;
 };
 
 }  // namespace
 
-void choose_own_kernels(Uses& uses, const Planner& planner) {
+bool choose_own_kernels(Uses& uses, const Planner& planner) {
     Chooser chooser(uses, planner);
     for (size_t position = 0; position < uses.size(); ++position) chooser.consider(position);
+    return chooser.has_generated;
 }
 
 }  // namespace graphlens::runtime

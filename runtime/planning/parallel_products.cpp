@@ -1,6 +1,7 @@
 #include "runtime/planning/parallel_products.hpp"
 
 #include "runtime/operators/tensor_algebra.hpp"
+#include "runtime/planning/epilogues.hpp"
 
 namespace graphlens::runtime {
 namespace {
@@ -20,12 +21,13 @@ const MatrixProduct* mergeable_product(const Step& step) {
     return merges ? product : nullptr;
 }
 
-Block merged(const Block& block, const std::vector<size_t>& positions) {
+Block merged(const Block& block, const std::vector<size_t>& positions, bool tiles_small_products) {
     MatrixProduct product = *mergeable_product(block[positions[0]]);
     const DataType storage = product.a->format.storage;
     Builder build(storage == DataType::f16    ? Precision::fp16
                   : storage == DataType::bf16 ? Precision::bf16
-                                              : Precision::model);
+                                              : Precision::model,
+                  tiles_small_products);
     Values weights;
     Values biases;
     bool has_bias = false;
@@ -42,15 +44,18 @@ Block merged(const Block& block, const std::vector<size_t>& positions) {
                   [](const Index& x) { return x[0] + x[1]; });
     all = build.in_format(all, {storage});
     Block steps = build.finish();
+    fuse_epilogues(steps, {all});
 
     const size_t whole = steps.size();
-    const int64_t last = all->rank() - 1;
     int64_t start = 0;
     for (const size_t position : positions) {
         const Value result = block[position].writes()[0];
-        steps.push_back(
-            {kernel_for(result, [&](const Index& i) { return load(all, with(i, last, i[last] + start)); })});
-        start += result->shape[last];
+        const int64_t columns = result->shape.back();
+        steps.push_back({kernel_for(result, [&](const Index& i) {
+            return load(all, index_at(all, flatten(i, result->shape) / columns * all->shape.back() +
+                                               i.back() + start));
+        })});
+        start += columns;
         for (size_t i = 0; i < whole; ++i)
             steps[i].origins = joined(steps[i].origins, block[position].origins);
     }
@@ -59,7 +64,7 @@ Block merged(const Block& block, const std::vector<size_t>& positions) {
 
 }  // namespace
 
-void merge_parallel_products(Block& block) {
+void merge_parallel_products(Block& block, bool tiles_small_products) {
     std::map<Value, std::vector<size_t>> by_operand;
     for (size_t position = 0; position < block.size(); ++position)
         if (const MatrixProduct* product = mergeable_product(block[position]))
@@ -70,7 +75,8 @@ void merge_parallel_products(Block& block) {
         if (product == nullptr || by_operand[product->a].size() == 1) {
             result.push_back(std::move(block[position]));
         } else if (by_operand[product->a][0] == position) {
-            std::ranges::move(merged(block, by_operand[product->a]), std::back_inserter(result));
+            std::ranges::move(merged(block, by_operand[product->a], tiles_small_products),
+                              std::back_inserter(result));
         }
     }
     block = std::move(result);

@@ -43,16 +43,17 @@ void forget_what_is_done(Frontier& frontier) {
     for (const Node* node : frontier.pending)
         for (const std::string& name : needed_names(*node)) needed.insert(name);
     std::erase_if(frontier.values, [&](const auto& entry) { return !needed.contains(entry.first); });
-    std::erase_if(frontier.memos,
-                  [&](const auto& memo) { return std::ranges::count(frontier.pending, memo.first) == 0; });
+    const std::set<const Node*> pending(frontier.pending.begin(), frontier.pending.end());
+    std::erase_if(frontier.memos, [&](const auto& memo) { return !pending.contains(memo.first); });
 }
 
 void export_live_values(Stage& stage, Builder& builder) {
     forget_what_is_done(stage.next);
+    std::set<Value> listed;
     const auto exported = [&](const Value& value) {
         if (!value || value->is_constant()) return value;
         Value plain = builder.plain(value);
-        if (std::ranges::count(stage.exports, plain) == 0) stage.exports.push_back(plain);
+        if (listed.insert(plain).second) stage.exports.push_back(plain);
         return plain;
     };
     replace_values(stage.next, exported);
@@ -170,7 +171,7 @@ Stage Planner::next_stage(const Stage& previous, const std::vector<TaskResult>& 
 
 Stage Planner::plan(Frontier frontier, Values inputs) const {
     Stage stage{.inputs = std::move(inputs), .next = std::move(frontier)};
-    Builder builder(options_.precision, uses_tiled_kernels() && options_.engines.pinned.empty());
+    Builder builder(options_.precision, tiles_small_products());
     Lowering lowering(*this, builder, stage.next, stage.host_constants);
     stage.tasks = lowering.advance();
     if (stage.is_last()) {

@@ -70,6 +70,9 @@ public:
                architecture_ == kHopper;
     }
 
+    /// Whether lowering may count on that. A pinned engine takes its convolution back.
+    bool tiles_small_products() const { return uses_tiled_kernels() && options_.engines.pinned.empty(); }
+
     /// Throws InputError if `inputs` do not fit the model.
     Stage first_stage(const std::vector<TensorType>& inputs) const;
     /// Its inputs are the loop body's own, then the operands that `task` captures and that are not constant.

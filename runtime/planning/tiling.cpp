@@ -1,6 +1,7 @@
 #include "runtime/planning/tiling.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "runtime/ir/builder.hpp"
@@ -51,12 +52,22 @@ double microseconds(const MatrixProduct& product, const Tiling& tiling, bool has
     return busiest > 1 && tiling.threads() > 128 ? time + 0.53 : time;
 }
 
+/// What a 16-bit matrix product whose weights are all on chip at once costs besides, as fitted to whole
+/// transformers. Its neighbours load their weights meanwhile only if its blocks leave them room.
+double crowding_microseconds(const MatrixProduct& product, const Tiling& tiling) {
+    const double weights = std::min(product.n * product.k / 2.36e6, 1.0);
+    const double large_blocks = tiling.threads() > 256 ? 1.0 * tiling.blocks(product) / kMultiprocessors : 0;
+    return weights * (0.137 * std::max<int64_t>(8 - tiling.column_tiles, 0) + 0.51 * large_blocks +
+                      (std::has_single_bit<uint64_t>(tiling.column_tiles) ? 0 : 0.65));
+}
+
 /// Roughly, and erring high for small products, where the libraries' heuristics often choose badly.
 double library_microseconds(const Contraction& problem, bool needs_second_kernel) {
     const MatrixProduct product = as_matrix_product(problem);
     const bool is_convolution = std::holds_alternative<Convolution>(problem);
-    double rate =
-        is_float32(product) ? (is_convolution ? 2e6 : 2e7) : 4e8;  // Multiplications in a microsecond.
+    // Multiplications in a microsecond. cuDNN's quick float32 engines are for large convolutions.
+    double rate = is_float32(product) ? 1.5e7 : 4e8;
+    if (is_convolution && is_float32(product) && 1.0 * product.m * product.n * product.k <= 2.5e8) rate = 2e6;
     if (is_convolution && product.a->shape[1] <= 16 && product.k > 16) rate = std::min(rate, 5e7);
     const auto sums = static_cast<double>(product.m * product.n);
     return 7 + sums * product.k / rate + product.n * product.k / 1.5e6 +
@@ -107,17 +118,30 @@ Value pack_weights(const Contraction& problem) {
     return build.in_format(packed, {product.b->format.storage});
 }
 
+Expr load_packed_weight(const Value& packed, const Expr& column, const Expr& k) {
+    return load(packed, {column / 8, k / 32, k % 8 / 2, column % 8, k % 32 / 8, k % 2});
+}
+
 std::optional<Tiling> choose_tiling(const Contraction& problem, bool saves_a_kernel) {
     const MatrixProduct product = as_matrix_product(problem);
     const bool has_windows =
         product.k > (std::holds_alternative<Convolution>(problem) ? product.a->shape[1] : product.k);
-    const auto time = [&](const Tiling& tiling) { return microseconds(product, tiling, has_windows); };
+    const bool crowds = std::holds_alternative<MatrixProduct>(problem) && !is_float32(product) &&
+                        2 * product.n * product.k <= kMultiprocessors * kMostSharedBytes;
+    const auto time = [&](const Tiling& tiling) {
+        return microseconds(product, tiling, has_windows) +
+               (crowds ? crowding_microseconds(product, tiling) : 0);
+    };
     const std::vector<Tiling> tilings = possible_tilings(product);
     const auto best = std::ranges::min_element(tilings, {}, time);
     if (best == tilings.end()) return std::nullopt;
     // The model is fitted to short kernels, and flatters long ones that are bound by arithmetic.
-    const double own =
-        product.k >= 256 && !is_float32(product) ? std::max(time(*best), 1.5 * time(*best) - 4) : time(*best);
+    double own = time(*best);
+    if (is_float32(product)) {
+        own = std::max(own, 2 + 1.0 * product.m * product.n * product.k / 7.5e6);
+    } else if (product.k >= 256) {
+        own = std::max(own, 1.5 * own - 4);
+    }
     return own <= library_microseconds(problem, saves_a_kernel) ? std::optional(*best) : std::nullopt;
 }
 

@@ -9,6 +9,8 @@ inline constexpr int64_t kMostSharedBytes = 96 << 10;
 
 /// The weights as the kernel wants them, whatever its tiling.
 Value pack_weights(const Contraction& problem);
+/// One of those, if they have 16 bits.
+Expr load_packed_weight(const Value& packed, const Expr& column, const Expr& k);
 
 /// The quickest on Hopper by a model of its time, or nothing if a library is likely to be quicker.
 /// `saves_a_kernel`: the library would need a second one to finish the sums.

@@ -19,6 +19,15 @@ public:
     bool is_result(const Value& value) const { return results_.contains(value); }
     bool is_needed(const Value& value) { return is_result(value) || !readers_[value].empty(); }
     std::set<size_t> readers(const Value& value) { return readers_[value]; }
+    /// The position of the step that reads it, unless there are others or it is a result.
+    std::optional<size_t> only_reader(const Value& value);
+    /// The position of the step that writes it, if that is in this block. It must be no variable.
+    std::optional<size_t> writer(const Value& value) const;
+    /// Null if there is no such step, or it does something else.
+    template <class Action>
+    const Action* action_at(std::optional<size_t> position) const {
+        return !position || removed_[*position] ? nullptr : std::get_if<Action>(&block_[*position].action);
+    }
     /// Whether the step at `from` would read the same if it ran just before the one at `to`.
     bool can_move(size_t from, size_t to) const;
 
@@ -28,9 +37,12 @@ public:
     void compact();
 
 private:
+    void note(size_t position);
+
     Block& block_;
     std::set<Value> results_;
     std::map<Value, std::set<size_t>> readers_;
+    std::map<Value, size_t> writers_;
     std::vector<bool> removed_;
 };
 

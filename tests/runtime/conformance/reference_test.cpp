@@ -39,6 +39,31 @@ TEST_P(RandomModels, GiveTheSameFusedAndUnfusedEagerAndReplayed) {
 
 INSTANTIATE_TEST_SUITE_P(Seed, RandomModels, ::testing::Range<size_t>(0, kShards));
 
+using Fusions = OnBackend;
+
+TEST_F(Fusions, AFoldedNormalizationSurvivesRowsThatBarelyVary) {
+    constexpr size_t kWidth = 64;
+    ModelDefinition layer = normalizing_layer(kWidth);
+    std::vector<double> identity(kWidth * kWidth);
+    for (size_t i = 0; i < kWidth; ++i) identity[i * kWidth + i] = 1;
+    layer.graph.initializers["w0"] = Tensor::of_reals({DataType::f32, {kWidth, kWidth}}, identity);
+    // A row of zeros, one of equal numbers, and one whose mean is 60 times its deviation.
+    std::vector<double> rows(kWidth);
+    rows.resize(2 * kWidth, 7.3125);
+    for (size_t i = 0; i < kWidth; ++i) rows.push_back(i % 3 == 0 ? 61 : 59);
+    const Tensors inputs{Tensor::of_reals({DataType::f32, {3, kWidth}}, rows)};
+    expect_close(backend::load(layer, {.precision = Precision::fp16})(inputs),
+                 backend::load(layer, {.fuse = false})(inputs), 5e-3);
+}
+
+TEST_F(Fusions, ATableIsReadFromTheProductThatSharesIt) {
+    const ModelDefinition tied = tied_embedding();
+    const Tensors inputs{Tensor::of_integers({DataType::i64, {3}}, {0, 4098, 1234})};
+    for (const bool own_kernels : {true, false})
+        expect_close(backend::load(tied, {.precision = Precision::fp16, .own_kernels = own_kernels})(inputs),
+                     backend::load(tied, {.fuse = false})(inputs), 2e-3);
+}
+
 using Indices = OnBackend;
 
 TEST_F(Indices, OutOfRangeOnesReadTheNearestElementAndWriteNothing) {
@@ -51,6 +76,14 @@ TEST_F(Indices, OutOfRangeOnesReadTheNearestElementAndWriteNothing) {
     const Tensor indices = Tensor::of_integers({DataType::i64, {4}}, {INT64_MAX, INT64_MIN, 3, -2});
     expect_close(backend::load(definition, {})({floats({1, 2, 3}), indices}),
                  {floats({3, 1, 3, 2}), floats({3, 1, 3, 2}), floats({1, 8, 3})}, 0);
+}
+
+TEST_F(Indices, NegativeOnesCountFromTheEndInOneHotFromOpset11) {
+    ModelDefinition definition = model_of({1}, {{"OneHot", {"x", "depth", "values"}, {"y"}}},
+                                          {{"depth", floats({2})}, {"values", floats({0, 1})}});
+    EXPECT_THAT(backend::load(definition, {})({floats({-1})})[0].reals(), ::testing::ElementsAre(0, 1));
+    definition.opset = 10;
+    EXPECT_THAT(backend::load(definition, {})({floats({-1})})[0].reals(), ::testing::ElementsAre(0, 0));
 }
 
 class SampleModels : public OnBackendWith<std::string> {};

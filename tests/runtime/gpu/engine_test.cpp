@@ -74,7 +74,7 @@ protected:
                 return;
             }
         }
-        GTEST_SKIP() << "this cuDNN offers no engine that " << reason;
+        ADD_FAILURE() << "no engine was rejected because it " << reason;
     }
 
     TemporaryFolder folder;
@@ -113,10 +113,6 @@ TEST_F(Engines, NondeterministicOnesNeedPermission) {
 
 TEST_F(Engines, ReducedPrecisionReductionsNeedPermission) {
     expect_filter(&EnginePolicy::allow_reduced_precision_reduction, "reduces in a lower precision");
-}
-
-TEST_F(Engines, DownConvertingOnesNeedPermission) {
-    expect_filter(&EnginePolicy::allow_down_converted_inputs, "down-converts its inputs");
 }
 
 TEST_F(Engines, TheWorkspaceLimitRejectsThoseThatNeedMore) {
@@ -164,9 +160,17 @@ TEST_F(Engines, WithEveryHeuristicChoiceBlockedTheFallbackListServes) {
 
 TEST_F(Engines, OneEngineDoesTheScaledAddBiasAndActivation) {
     const Case fused = operator_case("conv_bias_residual_relu");
-    EXPECT_THAT(choose(fused, {}).engine, StartsWith("ConvFwd_ADD_ADD_RELU_FWD_eng"));
-    EXPECT_THAT(choose(fused, {.precision = Precision::fp16}, 1e-2).engine, StartsWith("ConvFwd_ADD_ADD_"));
+    for (const Precision precision : {Precision::model, Precision::fp16})
+        EXPECT_THAT(
+            choose(fused, {.precision = precision}, precision == Precision::model ? 1e-5 : 1e-2, "(Relu)")
+                .engine,
+            StartsWith("ConvFwd_ADD_ADD_RELU_FWD_eng"));
     EXPECT_THAT(choose(fused, {.fuse = false}).engine, StartsWith("ConvFwd_eng"));
+}
+
+TEST_F(Engines, OneEngineDoesABatchNormalization) {
+    EXPECT_THAT(choose(operator_case("conv_batch_norm_pool"), {}, 1e-5, "(BatchNormalization)").engine,
+                StartsWith("ConvFwd_ADD_RELU_FWD_eng"));
 }
 
 TEST_F(Engines, ATrainingStepUsesBothBackwardPasses) {

@@ -1,5 +1,7 @@
 #include "tests/runtime/support/models.hpp"
 
+#include <cmath>
+
 #include "runtime/model.hpp"
 #include "tests/runtime/support/backend.hpp"
 
@@ -44,6 +46,28 @@ TEST_F(OwnKernels, ProductsMatchTheLibraries) {
     const ModelDefinition layer = model_of({-1, 768}, {{"MatMul", {"x", "w"}, {"p"}}, {"Gelu", {"p"}, {"y"}}},
                                            {{"w", seeded_tensor({DataType::f32, {768, 2312}}, 2)}});
     for (const int64_t rows : {1, 7, 128, 197, 700}) expect_same_as_libraries(layer, {rows, 768});
+}
+
+TEST_F(OwnKernels, FoldedNormalizationsMatchTheLibraries) {
+    for (const Shape& shape : {Shape{1, 576}, {32, 384}, {128, 768}, {197, 768}, {700, 104}})
+        expect_same_as_libraries(normalizing_layer(shape[1]), shape);
+}
+
+TEST_F(OwnKernels, ErfAndTanhAreAsExactAsFloat16) {
+    std::vector<double> points{0, 65000, -65000, INFINITY, -INFINITY, NAN};
+    for (int i = -6000; i <= 6000; ++i) points.push_back(i / 1024.0);
+    const Tensor input = Tensor::of_reals({DataType::f16, {std::ssize(points)}}, points);
+    const Tensors outputs = backend::load({{{port("x", input.shape(), DataType::f16)},
+                                            {"e", "t"},
+                                            {{"Erf", {"x"}, {"e"}}, {"Tanh", {"x"}, {"t"}}}}},
+                                          {})({input});
+    for (int64_t i = 0; i < input.size(); ++i) {
+        const std::array exact{std::erf(input.real(i)), std::tanh(input.real(i))};
+        for (size_t k = 0; k < exact.size(); ++k)
+            ASSERT_THAT(outputs[k].real(i),
+                        ::testing::NanSensitiveDoubleNear(
+                            exact.at(k), std::isnan(exact.at(k)) ? 0 : 1e-6 + std::abs(exact.at(k)) / 2048));
+    }
 }
 
 TEST_F(OwnKernels, AHugeUnalignedSliceIsWhole) {

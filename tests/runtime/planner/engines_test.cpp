@@ -1,6 +1,7 @@
 #include "core/support/files.hpp"
 #include "runtime/codegen/disk_cache.hpp"
 #include "runtime/engines/errata.hpp"
+#include "runtime/engines/notes.hpp"
 #include "runtime/planning/recent.hpp"
 #include "tests/runtime/support/models.hpp"
 
@@ -12,6 +13,20 @@ TEST(EngineTag, ReadsWhatItWrites) {
         EXPECT_EQ(EngineTag::parse(text).text(), text);
     for (const char* text : {"", "eng", "28", "eng1_k2", "eng1_x"})
         EXPECT_THROW(EngineTag::parse(text), InputError) << text;
+}
+
+// On notes alone, since none of the tested convolutions gets a down-converting engine from cuDNN 9.
+TEST(EngineNotes, EachPermissionAdmitsItsOwnKindOfEngineAndNoOther) {
+    const std::map<EngineNote, EnginePolicy> permissions{
+        {EngineNote::nondeterministic, {.allow_nondeterministic = true}},
+        {EngineNote::reduced_precision, {.allow_reduced_precision_reduction = true}},
+        {EngineNote::down_converts, {.allow_down_converted_inputs = true}}};
+    for (const auto& [note, unused] : permissions) {
+        EXPECT_NE(objection_to({note}, {}, false), "");
+        for (const auto& [permitted, policy] : permissions)
+            EXPECT_EQ(objection_to({note}, policy, false).empty(), note == permitted);
+    }
+    EXPECT_EQ(objection_to({EngineNote::down_converts}, {}, false), "down-converts its inputs");
 }
 
 TEST(Errata, ARuleHoldsForItsVersionsKnobsAndShapes) {

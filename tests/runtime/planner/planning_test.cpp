@@ -2,8 +2,7 @@
 #include "runtime/onnx/import.hpp"
 #include "runtime/planning/dependencies.hpp"
 #include "runtime/planning/first_difference.hpp"
-#include "runtime/planning/outline.hpp"
-#include "runtime/planning/ports.hpp"
+#include "tests/runtime/planner/planned.hpp"
 #include "tests/runtime/support/backend.hpp"
 #include "tests/runtime/support/models.hpp"
 #include "tests/runtime/support/random_models.hpp"
@@ -12,50 +11,15 @@ namespace graphlens::runtime {
 namespace {
 
 using ::testing::AllOf;
-using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-struct Planned {
-    explicit Planned(ModelDefinition definition, Options options = {})
-        : planner(std::move(definition), std::move(options)), outline(planner, input_types()) {}
-
-    std::vector<TensorType> input_types() const {
-        std::vector<std::string> notes;
-        return choose_input_types(planner.model().graph.inputs, {}, notes);
-    }
-    /// One letter for each segment: g for a graph, e for an eager one.
-    std::string kinds() const {
-        std::string letters;
-        for (const Outline::Part& part : outline.parts()) letters += part.segment.is_graph ? 'g' : 'e';
-        return letters;
-    }
-    std::vector<std::string> labels() const {
-        std::vector<std::string> all;
-        for (const Outline::Part& part : outline.parts())
-            for_each_step(part.steps, [&](const Step& step) { all.push_back(step.label()); });
-        return all;
-    }
-
-    Planner planner;
-    Outline outline;
-};
 
 Options with_uncapturable_operator() {
     const GpuOperator legacy{.infer = [](const Node&, const std::vector<TensorType>& types) { return types; },
                              .submit = [](const GpuOperator::Call&) {},
                              .why_not_capturable = "it waits for the GPU"};
     return {.gpu_operators = {{"Legacy", legacy}}};
-}
-
-ModelDefinition chain_of(int steps) {
-    std::vector<Node> nodes;
-    nodes.reserve(steps);
-    for (int i = 0; i < steps; ++i)
-        nodes.push_back(
-            {"Sin", {i == 0 ? "x" : std::to_string(i)}, {i + 1 == steps ? "y" : std::to_string(i + 1)}});
-    return model_of({1 << 20}, nodes);
 }
 
 TEST(Segments, IndependentWorkIsReorderedIntoTheFewest) {
@@ -197,35 +161,24 @@ TEST(Arena, ALongPlanKeepsAnEarlyValueApartFromAllLaterOnes) {
                              [&](const Step& step) { return overwrites(stage.arena, step, early); }));
 }
 
-TEST(Fusion, AnIfBetweenScalarsIsNoConditionalNode) {
-    const auto branch = [](const char* type) {
-        return std::make_shared<const Graph>(Graph{{}, {"b"}, {{type, {"x"}, {"b"}}}});
-    };
-    const ModelDefinition model = model_of(
-        {1}, {{"IsNaN", {"x"}, {"c"}},
-              {"If", {"c"}, {"y"}, {{"then_branch", branch("Sign")}, {"else_branch", branch("Neg")}}}});
-    EXPECT_EQ(Planned(model).labels().size(), 3);
-    EXPECT_THAT(backend::load(model, {})({floats({2})})[0].reals(), ElementsAre(-2));
-}
-
-TEST(Fusion, AnEncoderLayerKeepsAttentionAndItsProjectionsWhole) {
-    const Planned planned(import_model(operator_case("encoder_layer").model()),
-                          {.precision = Precision::fp16});
-    std::multiset<std::string_view> kinds;
-    for_each_step(planned.outline.parts()[0].steps, [&](const Step& step) { kinds.insert(kind_of(step)); });
-    EXPECT_EQ(kinds.count("fused attention"), 1);
-    EXPECT_EQ(kinds.count("cuBLASLt product"), 0);
-    EXPECT_THAT(planned.labels(), Contains(::testing::ContainsRegex("MatMul.*MatMul.*MatMul")));
-}
-
-TEST(Fusion, AChainIsOneKernelThatKeepsEveryName) {
-    EXPECT_THAT(Planned(chain_of(3)).labels(),
-                ElementsAre("inputs (Copy)", "1 (Sin) + 2 (Sin) + y (Sin)", "outputs (Copy)"));
-}
-
-TEST(Fusion, AConvolutionTakesItsBiasScaledResidualAndActivation) {
-    EXPECT_THAT(Planned(import_model(operator_case("conv_bias_residual_relu").model())).labels(),
-                Contains("c (Conv) + s (Mul) + a (Add) + y (Relu)"));
+TEST(Arena, ThousandsOfLiveValuesKeepApart) {
+    constexpr int kValues = 5000;
+    std::vector<Node> nodes;
+    nodes.reserve(size_t{2} * kValues);
+    for (int i = 0; i < kValues; ++i) nodes.push_back({"Sin", {"x"}, {fmt::format("s{}", i)}});
+    for (int i = 0; i < kValues; ++i)
+        nodes.push_back({"Add",
+                         {i == 0 ? "x" : nodes.back().outputs[0], fmt::format("s{}", i)},
+                         {i + 1 == kValues ? "y" : std::to_string(i)}});
+    const Arena arena =
+        Planner(model_of({64}, nodes), {.fuse = false}).first_stage({{DataType::f32, {64}}}).arena;
+    EXPECT_LE(arena.bytes, (kValues + 8) * Arena::kAlignment);
+    std::map<size_t, std::map<size_t, size_t>> lifetimes_by_offset;
+    for (const auto& [value, slot] : arena.slots) lifetimes_by_offset[slot.offset][slot.first] = slot.last;
+    for (const auto& [offset, lifetimes] : lifetimes_by_offset)
+        EXPECT_EQ(std::ranges::adjacent_find(
+                      lifetimes, [](const auto& a, const auto& b) { return a.second >= b.first; }),
+                  lifetimes.end());
 }
 
 TEST(Weights, ShadowedNamesStayApart) {

@@ -33,6 +33,34 @@ inline ModelDefinition loop_of(int64_t count, const Shape& input, std::vector<No
                     {{"count", Tensor::of_integers({DataType::i64}, {count})}});
 }
 
+/// Three products, with a normalization after the first that is also added to the last.
+inline ModelDefinition normalizing_layer(int64_t width) {
+    const auto seeded = [](const Shape& shape, uint64_t seed) {
+        return seeded_tensor({DataType::f32, shape}, seed);
+    };
+    return model_of({-1, width},
+                    {{"MatMul", {"x", "w0"}, {"p"}},
+                     {"LayerNormalization", {"p", "gain", "shift"}, {"n"}, {{"epsilon", 1e-12}}},
+                     {"MatMul", {"n", "w1"}, {"h"}},
+                     {"Mul", {"h", "small"}, {"s"}},
+                     {"MatMul", {"s", "w2"}, {"o"}},
+                     {"Add", {"o", "n"}, {"y"}}},
+                    {{"w0", seeded({width, width}, 2)},
+                     {"gain", seeded({width}, 3)},
+                     {"shift", seeded({width}, 4)},
+                     {"w1", seeded({width, 3 * width}, 5)},
+                     {"small", floats({0.001})},
+                     {"w2", seeded({3 * width, width}, 6)}});
+}
+
+/// Looks three tokens up in a table, and scores them against the same table.
+inline ModelDefinition tied_embedding() {
+    return {{{port("x", {3}, DataType::i64)},
+             {"y"},
+             {{"Gather", {"table", "x"}, {"e"}}, {"Gemm", {"e", "table"}, {"y"}, {{"transB", int64_t{1}}}}},
+             {{"table", seeded_tensor({DataType::f32, {4099, 136}}, 0)}}}};
+}
+
 /// The message of the InputError that `action` throws.
 inline std::string refusal_of(const std::function<void()>& action) {
     try {
