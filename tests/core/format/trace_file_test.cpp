@@ -128,6 +128,19 @@ TEST_F(TraceFile, WithARecordThatContradictsTheRestSaysSo) {
 }
 
 // This file is never recorded again: every release has to read it in full.
+TEST(Records, OneWhoseWordsAreMisalignedIsRefused) {
+    for (const size_t padding : {0, 4}) {
+        Builder builder;
+        builder.Pad(padding);
+        const std::vector<uint32_t> halves(sizeof(NodeClone) / sizeof(uint32_t));
+        builder.PushBytes(reinterpret_cast<const uint8_t*>(halves.data()), sizeof(NodeClone));
+        const flatbuffers::Offset<flatbuffers::Vector<const NodeClone*>> clones(
+            builder.PushElement(uint32_t{1}));
+        const std::string bytes(finish_record(builder, nullptr, CreateNodesCloned(builder, clones)));
+        EXPECT_EQ(verified_record(bytes) != nullptr, padding == 0);
+    }
+}
+
 TEST(TraceVersions, OneOpensWhole) {
     const core::Trace trace = core::load_trace(testing::source_file("tests/core/format/version1.glens"));
     EXPECT_TRUE(trace.gaps.empty());
