@@ -172,7 +172,8 @@ TEST(Record, InLightModeLeavesSymbolLookupsAsTheyAre) {
 }
 
 TEST(Record, RotatesUnderASizeLimit) {
-    const Recorded recorded({"--max-size", "1MB"}, steps({"flood", "block"}));
+    // A part may end at any record, so only a block that is still held is sure to be in the last.
+    const Recorded recorded({"--max-size", "1MB"}, steps({"flood", "held-block"}));
     EXPECT_THAT(gap_messages(recorded.trace), Contains(HasSubstr("deleted")));
     EXPECT_THAT(gap_messages(recorded.trace), ::testing::Not(Contains(HasSubstr("no work with CUDA"))));
     ASSERT_EQ(recorded.trace.buffers.size(), 1);

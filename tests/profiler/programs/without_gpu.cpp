@@ -17,7 +17,7 @@
 
 namespace {
 
-[[gnu::noinline]] void announce_block() {
+[[gnu::noinline]] void announce_block(bool released = true) {
     static std::array<char, 256> block;
     const nvtxMemVirtualRangeDesc_t range{block.size(), block.data()};
     const nvtxMemRegionsRegisterBatch_t made{.extCompatID = NVTX_EXT_COMPATID_MEM,
@@ -27,6 +27,7 @@ namespace {
                                              .regionDescElementSize = sizeof(range),
                                              .regionDescElements = &range};
     nvtxMemRegionsRegister(nullptr, &made);
+    if (!released) return;
     const nvtxMemRegionRef_t reference{block.data()};
     const nvtxMemRegionsUnregisterBatch_t gone{.extCompatID = NVTX_EXT_COMPATID_MEM,
                                                .structSize = sizeof(gone),
@@ -80,6 +81,7 @@ int main(int count, char** arguments) {
     for (const std::string step : std::span(arguments + 1, count - 1)) {
         if (step == "block") announce_block();
         if (step == "payload") nvtxRangePopPayload(nullptr, nullptr, 0);
+        if (step == "held-block") announce_block(false);
         if (step == "threads") run_threads();
         if (step == "flood") push_ranges(400'000);
         if (step == "symbols") look_up_symbols();
