@@ -79,9 +79,9 @@ int main(int count, char** arguments) {
     std::cout << std::unitbuf;
     nvtxRangePushA("whole \"run\"");
     for (const std::string step : std::span(arguments + 1, count - 1)) {
-        if (step == "block") announce_block();
+        if (step.ends_with("block")) announce_block(step != "held-block");
         if (step == "payload") nvtxRangePopPayload(nullptr, nullptr, 0);
-        if (step == "held-block") announce_block(false);
+
         if (step == "threads") run_threads();
         if (step == "flood") push_ranges(400'000);
         if (step == "symbols") look_up_symbols();
