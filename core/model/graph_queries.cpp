@@ -88,6 +88,11 @@ uint64_t argument_at(const Operation& operation, size_t offset, size_t bytes) {
     return value;
 }
 
+int64_t sign_extended(uint64_t bits, uint32_t bytes) {
+    const unsigned unused = 64 - (8 * std::clamp<uint32_t>(bytes, 1, 8));
+    return static_cast<int64_t>(bits << unused) >> unused;
+}
+
 std::string value_text(uint64_t bits, const Parameter& slot) {
     if (slot.size == 0 || slot.size > sizeof(bits)) return count_of(slot.size, "byte");
     if (slot.type == ParameterType::floating && slot.size == sizeof(float))
@@ -95,9 +100,7 @@ std::string value_text(uint64_t bits, const Parameter& slot) {
     if (slot.type == ParameterType::floating && slot.size == sizeof(double))
         return fmt::format("{}", std::bit_cast<double>(bits));
     if (slot.type != ParameterType::integer) return fmt::format("{:#x}", bits);
-    const uint32_t unused = 64 - 8 * slot.size;
-    return slot.is_unsigned ? std::to_string(bits)
-                            : std::to_string(static_cast<int64_t>(bits << unused) >> unused);
+    return slot.is_unsigned ? std::to_string(bits) : std::to_string(sign_extended(bits, slot.size));
 }
 
 NodeId add_node(Trace& trace, GraphId graph, Node node) {

@@ -28,6 +28,9 @@ inline Slots slots_of(const Trace& trace, const Operation& operation) { return {
 /// Up to 8 bytes of a kernel's arguments. Bytes past their end are 0.
 uint64_t argument_at(const Operation& operation, size_t offset, size_t bytes);
 
+/// The signed integer in the low `bytes` of `bits`.
+int64_t sign_extended(uint64_t bits, uint32_t bytes);
+
 /// A slot's bits as its type reads them: "-3", "0.5", "0x7f29dbfa3c00" or, for a large struct, "24 bytes".
 std::string value_text(uint64_t bits, const Parameter& slot);
 

@@ -79,11 +79,11 @@ OperationId Operations::add(const format::Operation& recorded, Purpose purpose) 
             if (buffer) operation.uses.push_back({buffer, address, role});
         }
     }
-    OperationId& alike = recent_[hash_of(operation) % recent_.size()];
-    if (purpose == Purpose::eager && alike && trace_.operations[alike] == operation) return alike;
+    OperationId* alike = purpose == Purpose::eager ? &recent_[hash_of(operation) % recent_.size()] : nullptr;
+    if (alike != nullptr && *alike && trace_.operations[*alike] == operation) return *alike;
     const bool embeds = std::ranges::count(operation.uses, Use::Role::guessed, &Use::role) > 0;
     const OperationId id = trace_.operations.add(std::move(operation));
-    if (purpose == Purpose::eager) alike = id;
+    if (alike != nullptr) *alike = id;
     if (embeds) with_embedded_uses_.push_back(id);
     return id;
 }

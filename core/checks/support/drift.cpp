@@ -15,11 +15,6 @@ namespace {
 using Kind = Drift::Kind;
 using Runs = std::span<const Operation* const>;
 
-int64_t as_integer(uint64_t bits, uint32_t bytes) {
-    const unsigned unused = 64 - (8 * std::clamp<uint32_t>(bytes, 1, 8));
-    return static_cast<int64_t>(bits << unused) >> unused;
-}
-
 double as_floating(uint64_t bits, uint32_t bytes) {
     return bytes == sizeof(double) ? std::bit_cast<double>(bits)
                                    : std::bit_cast<float>(static_cast<uint32_t>(bits));
@@ -33,7 +28,7 @@ std::vector<uint64_t> values_of(const Drift& drift, Runs runs) {
 
 /// The step of an arithmetic progression, or 0.
 int64_t step_of(std::span<const uint64_t> values, uint32_t bytes) {
-    const auto step = [&](size_t i) { return as_integer(values[i] - values[i - 1], bytes); };
+    const auto step = [&](size_t i) { return sign_extended(values[i] - values[i - 1], bytes); };
     for (size_t i = 2; i < values.size(); ++i) {
         if (step(i) != step(1)) return 0;
     }
