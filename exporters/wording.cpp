@@ -79,8 +79,6 @@ std::string graph_summary(const core::Trace& trace, core::GraphId graph) {
     return text + ", " + count_of(trace.graphs[graph].launches, "launch");
 }
 
-std::string duration_text(core::Time time) { return format_duration(static_cast<double>(time)); }
-
 std::string percent(double share) { return fmt::format("{:.1f}%", share * 100); }
 
 std::string segment_or_place(const core::Trace& trace, const core::Call& call) {

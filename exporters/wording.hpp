@@ -34,9 +34,6 @@ std::string_view segment_kind_name(core::Segment::Kind kind);
 /// "graph 2: 15 nodes, 12 edges, 50 launches".
 std::string graph_summary(const core::Trace& trace, core::GraphId graph);
 
-/// "12.4 µs".
-std::string duration_text(core::Time time);
-
 /// "12.5%".
 std::string percent(double share);
 

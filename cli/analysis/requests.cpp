@@ -61,7 +61,7 @@ core::Focus focus_of(const Request& request, const core::Trace& trace) {
     if (request.to) focus.to = parse_time("--to", *request.to, trace);
     if (focus.from > trace.duration || focus.to < 0) {
         throw InputError("that stretch of time is outside the trace, which begins at {} and lasts {}",
-                         exporters::wall_clock(trace, 0), exporters::duration_text(trace.duration));
+                         exporters::wall_clock(trace, 0), duration_text(trace.duration));
     }
     if (focus.from >= focus.to) throw InputError("--from must be earlier than --to");
     if (request.process && (*request.process == 0 || *request.process > trace.processes.size()))

@@ -86,7 +86,7 @@ Findings recapture_churn(const Trace& trace, const Facts& facts) {
         Finding finding{.severity = facts.cost_severity(key.first, cost),
                         .message = fmt::format("{} graphs were built for {}, which took {}: {}",
                                                series.size(), count_of(launches, "launch"),
-                                               duration_words(cost), facts.share_of_run(key.first, cost)),
+                                               duration_text(cost), facts.share_of_run(key.first, cost)),
                         .fix = dialect_of(trace, sample.instantiated) == Dialect::pytorch
                                    ? "pad inputs to a few fixed shapes and keep one graph for each, with "
                                      "changing values in tensors"

@@ -94,7 +94,7 @@ Findings repeated_upload(const Trace& trace, const Facts& facts) {
             .severity = facts.cost_severity(process, upload.cost()),
             .message = fmt::format(
                 "the same {} were uploaded {:.0f} times, unchanged in all {} samples, which took {}",
-                format_bytes(bytes), upload.count, upload.samples, duration_words(upload.cost())),
+                format_bytes(bytes), upload.count, upload.samples, duration_text(upload.cost())),
             .fix = "copy it to the GPU once, before the capture or the loop, and keep it there"};
         if (finding.severity == Severity::warning)
             finding.message += ": " + facts.share_of_run(process, upload.cost());

@@ -73,7 +73,7 @@ Findings small_graphs(const Trace& trace, const Facts& facts) {
                 finding.severity = facts.cost_severity(process, tally.gaps);
             finding.message = fmt::format(
                 "{} launches of {} follow one another, and the GPU idles {} between them for {} of work: {}",
-                tally.back_to_back, subject, duration_words(tally.gaps), duration_words(tally.work),
+                tally.back_to_back, subject, duration_text(tally.gaps), duration_text(tally.work),
                 facts.share_of_run(process, tally.gaps));
             finding.fix = "capture consecutive graphs, or several iterations, as one graph";
         } else if (tally.after_work >= kLeastLaunches && tally.executables.size() > 2) {

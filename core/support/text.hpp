@@ -17,6 +17,9 @@ std::string format_bytes(uint64_t bytes);
 
 /// "820 ns", "12.4 µs", "3.10 s".
 std::string format_duration(double nanoseconds);
+inline std::string duration_text(int64_t nanoseconds) {
+    return format_duration(static_cast<double>(nanoseconds));
+}
 
 /// "1 node", "3 nodes", "2 launches".
 std::string count_of(uint64_t count, std::string_view noun);

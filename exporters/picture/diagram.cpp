@@ -7,6 +7,7 @@
 
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
+#include "core/support/text.hpp"
 #include "exporters/wording.hpp"
 
 namespace graphlens::exporters {

@@ -12,6 +12,7 @@
 #include "core/format/trace_file.hpp"
 #include "core/model/graph_queries.hpp"
 #include "core/model/stack_queries.hpp"
+#include "core/support/text.hpp"
 #include "exporters/wording.hpp"
 #include "tests/viewer/driver.hpp"
 
@@ -229,7 +230,7 @@ TEST_F(Viewer, LoopTakesTheTimeOfAllItsPasses) {
     const core::BodyTimes loop = std::ranges::max(timing.bodies, {}, &core::BodyTimes::passes_per_launch);
     ASSERT_GT(loop.passes_per_launch, 2);
     EXPECT_THAT(text_of("summary"), AllOf(HasSubstr(exporters::body_name(trace(), loop.body)),
-                                          HasSubstr(exporters::duration_text(loop.pass.median))));
+                                          HasSubstr(graphlens::duration_text(loop.pass.median))));
     const core::Time first_node = timing.of(trace().graphs[loop.body].nodes[0]).median;
     const core::Time whole = session().measures().item_times[hierarchy().of_graph[loop.body.index].index];
     EXPECT_GT(whole, loop.passes_per_launch * static_cast<double>(first_node));

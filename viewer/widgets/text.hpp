@@ -5,14 +5,13 @@
 
 #include "core/model/code.hpp"
 #include "core/support/text.hpp"
-#include "exporters/wording.hpp"
 
 namespace graphlens::viewer {
 
 /// Any bytes from a trace, as one line that can be shown.
 inline QString shown(std::string_view bytes) { return QString::fromStdString(printable(bytes)); }
 
-inline QString duration_text(core::Time time) { return shown(exporters::duration_text(time)); }
+inline QString duration_text(core::Time time) { return shown(graphlens::duration_text(time)); }
 
 inline QString address_text(uint64_t address) { return "0x" + QString::number(address, 16); }
 

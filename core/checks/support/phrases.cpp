@@ -72,8 +72,6 @@ std::string thread_name(const Trace& trace, ThreadId thread) {
     return fmt::format("thread {} ({})", trace.threads[thread].system_id, trace.threads[thread].name);
 }
 
-std::string duration_words(Time duration) { return format_duration(static_cast<double>(duration)); }
-
 Evidence capture_began(const Capture& capture) {
     const char* mode = capture.mode == CaptureMode::global    ? "global"
                        : capture.mode == CaptureMode::relaxed ? "relaxed"

@@ -25,8 +25,6 @@ std::string failure_words(const Failure& failure);
 /// "thread 4711 (loader)".
 std::string thread_name(const Trace& trace, ThreadId thread);
 
-std::string duration_words(Time duration);
-
 Evidence capture_began(const Capture& capture);
 
 /// "captured here: node 0 (fill), argument 1". `use` may be null.
