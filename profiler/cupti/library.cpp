@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "profiler/cupti/leak_guard.hpp"
 #include "profiler/recorder/recorder.hpp"
 
 namespace graphlens::profiler {
@@ -14,11 +15,13 @@ std::string subscribe(CUpti_SubscriberHandle& subscriber, CUpti_CallbackFunc cal
     Cupti& table = cupti;
     GRAPHLENS_CUPTI_FUNCTIONS(GRAPHLENS_LOAD_FUNCTION)
     if (load.missing() != nullptr)
-        return std::string(kCuptiName) + " was not found: add its folder to LD_LIBRARY_PATH";
+        return std::string(kCuptiName).append(" was not found: add its folder to LD_LIBRARY_PATH");
     const CUptiResult result = cupti.cuptiSubscribe(&subscriber, callback, nullptr);
     if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
         return "another profiler or debugger holds CUPTI";
-    return result == CUPTI_SUCCESS ? "" : failure_text(result);
+    if (result != CUPTI_SUCCESS) return failure_text(result);
+    guard_against_cupti_leak();
+    return "";
 }
 
 std::string failure_text(CUptiResult result) {
