@@ -5,7 +5,7 @@ graphlens_library(support SOURCES ${support_sources} PUBLIC fmt::fmt PRIVATE ${C
 find_program(GRAPHLENS_FLATC flatc REQUIRED)
 set(records_header ${PROJECT_BINARY_DIR}/generated/records_generated.h)
 add_custom_command(OUTPUT ${records_header}
-  COMMAND ${GRAPHLENS_FLATC} --cpp --scoped-enums -o ${PROJECT_BINARY_DIR}/generated
+  COMMAND ${GRAPHLENS_FLATC} --cpp --scoped-enums --gen-mutable -o ${PROJECT_BINARY_DIR}/generated
     ${CMAKE_CURRENT_SOURCE_DIR}/format/records.fbs
   DEPENDS format/records.fbs)
 add_library(graphlens_records INTERFACE ${records_header})

@@ -7,6 +7,7 @@
 
 #include "profiler/cuda/captures.hpp"
 #include "profiler/cuda/driver.hpp"
+#include "profiler/cuda/kernels.hpp"
 #include "profiler/cuda/streams.hpp"
 #include "profiler/python/hooks.hpp"
 #include "profiler/recorder/torch_allocator.hpp"
@@ -49,7 +50,7 @@ bool acts_at_once(ApiCall& call, CUstream stream, CUgraphNodeType kind) {
 /// The handles of its streams and kernels may come back as others. Null stands for any context.
 void forget_context(CUcontext context) {
     stop_polling_context(context);
-    forget_kernels();
+    doubt_kernels();
 }
 
 void add_allocation_handlers(HandlerTable& table) {
@@ -108,7 +109,7 @@ void add_memory_handlers(HandlerTable& table) {
         },
         API(cuMemFreeAsync));
     for (const char* symbol : {"cuModuleUnload", "cuLibraryUnload"}) {
-        table[symbol].before = [](ApiCall& /*call*/, const void* /*parameters*/) { forget_kernels(); };
+        table[symbol].before = [](ApiCall& /*call*/, const void* /*parameters*/) { doubt_kernels(); };
     }
     const auto losing_context = [](ApiCall& /*call*/, const auto& doomed) {
         CUcontext context = nullptr;

@@ -1,7 +1,9 @@
 #include "profiler/cuda/api_call.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <memory>
 #include <utility>
 
 #include "core/support/text.hpp"
@@ -12,7 +14,12 @@
 namespace graphlens::profiler {
 namespace {
 
-thread_local ApiCall* current_call = nullptr;
+/// Nothing here has a destructor, as those of other thread_local objects may still call CUDA.
+struct CallRoom {
+    ApiCall* call = nullptr;
+    alignas(ApiCall) std::array<std::byte, sizeof(ApiCall)> bytes{};
+};
+thread_local CallRoom current_room;
 
 const HandlerTable& handler_table() {
     static const auto& table = *[] {
@@ -84,7 +91,7 @@ bool is_trivial(std::string_view name) {
                                   "ThreadExchangeStreamCaptureMode"});
 }
 
-ApiCall* ApiCall::current() { return current_call; }
+ApiCall* ApiCall::current() { return current_room.call; }
 
 format::Call ApiCall::stamp() {
     if (name_ == 0) {
@@ -118,8 +125,9 @@ bool claim_driver(ThreadRecorder& thread) {
 }
 
 void enter_api(ThreadRecorder& thread, const ApiEvent& event) {
-    if (current_call == nullptr) current_call = new ApiCall(thread, event.function);
-    ApiCall& call = *current_call;
+    CallRoom& room = current_room;
+    if (room.call == nullptr) room.call = new (room.bytes.data()) ApiCall(thread, event.function);
+    ApiCall& call = *room.call;
     ++call.depth_;
     call.role_ = event.function.role;
     call.event_ = &event;
@@ -127,23 +135,28 @@ void enter_api(ThreadRecorder& thread, const ApiEvent& event) {
     if (event.function.before) event.function.before(call, event.parameters);
 }
 
+void ApiCall::record_effects(const ApiFunction& function) {
+    if (succeeded() && !starts_with_any(function.name, {"cuGraph", "cudaGraph"}))
+        record_captured_nodes(*this);
+    record_clones(*this);
+    if (!succeeded() && result_ != CUDA_ERROR_NOT_READY && result_ != CUDA_ERROR_DEINITIALIZED)
+        emit_failure();
+    poll_captures(*this);
+}
+
 void exit_api(ThreadRecorder& /*thread*/, const ApiEvent& event, CUresult result) {
-    if (current_call == nullptr) return;  // It was entered before the recorder was attached.
-    ApiCall& call = *current_call;
-    call.end_ = format::now();
+    CallRoom& room = current_room;
+    if (room.call == nullptr) return;  // It was entered before the recorder was attached.
+    ApiCall& call = *room.call;
+    const bool has_effects =
+        result != CUDA_SUCCESS || !call.new_nodes.empty() || !call.clones.empty() || any_capture_is_valid();
+    if (has_effects || event.function.after) call.end_ = format::now();
     call.event_ = &event;
     call.result_ = result;
     if (event.function.after) event.function.after(call, event.parameters);
     if (--call.depth_ > 0) return;
-    if (call.succeeded() && !event.function.name.starts_with("cuGraph") &&
-        !event.function.name.starts_with("cudaGraph")) {
-        record_captured_nodes(call);
-    }
-    record_clones(call);
-    if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY && result != CUDA_ERROR_DEINITIALIZED)
-        call.emit_failure();
-    poll_captures(call);
-    delete std::exchange(current_call, nullptr);
+    if (has_effects) call.record_effects(event.function);
+    std::destroy_at(std::exchange(room.call, nullptr));
 }
 
 }  // namespace graphlens::profiler

@@ -104,6 +104,8 @@ private:
     friend void exit_api(ThreadRecorder& thread, const ApiEvent& event, CUresult result);
 
     void emit_failure();
+    /// New nodes, a failure and broken captures.
+    void record_effects(const ApiFunction& function);
 
     ThreadRecorder& thread_;
     const ApiFunction& outermost_;

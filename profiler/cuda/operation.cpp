@@ -1,78 +1,13 @@
 #include "profiler/cuda/operation.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <memory>
-#include <mutex>
-#include <unordered_map>
 
 #include "profiler/cuda/api_call.hpp"
 #include "profiler/cuda/driver.hpp"
+#include "profiler/cuda/kernels.hpp"
 
 namespace graphlens::profiler {
 namespace {
-
-struct Slot {
-    size_t offset = 0;
-    size_t size = 0;
-};
-
-struct Kernel {
-    uint32_t id = 0;
-    size_t argument_bytes = 0;
-    std::vector<Slot> parameters;
-};
-
-struct Kernels {
-    std::mutex mutex;
-    uint32_t defined = 0;
-    std::unordered_map<CUfunction, std::shared_ptr<const Kernel>> known;
-};
-
-Kernels& kernels() {
-    static auto& state = *new Kernels;
-    return state;
-}
-
-/// Launches take a CUkernel wherever they take a CUfunction, but the queries do not.
-const char* query_kernel(CUfunction function, std::vector<Slot>& parameters) {
-    auto* library_kernel = reinterpret_cast<CUkernel>(function);
-    const char* symbol = nullptr;
-    const bool is_function = driver.cuFuncGetName(&symbol, function) == CUDA_SUCCESS;
-    if (!is_function && driver.cuKernelGetName(&symbol, library_kernel) != CUDA_SUCCESS) return nullptr;
-    Slot slot;
-    while ((is_function ? driver.cuFuncGetParamInfo(function, parameters.size(), &slot.offset, &slot.size)
-                        : driver.cuKernelGetParamInfo(library_kernel, parameters.size(), &slot.offset,
-                                                      &slot.size)) == CUDA_SUCCESS) {
-        parameters.push_back(slot);
-    }
-    return symbol;
-}
-
-std::shared_ptr<const Kernel> find_kernel(ApiCall& call, CUfunction function) {
-    std::unique_lock lock(kernels().mutex);
-    if (const auto known = kernels().known.find(function); known != kernels().known.end())
-        return known->second;
-    lock.unlock();
-    const bool valid_handle =
-        function != nullptr && (call.succeeded() || call.result() == CUDA_ERROR_INVALID_VALUE ||
-                                call.result() >= CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
-    auto kernel = std::make_shared<Kernel>();
-    const char* symbol = valid_handle ? query_kernel(function, kernel->parameters) : nullptr;
-    if (symbol == nullptr) return kernel;
-    for (const Slot& slot : kernel->parameters)
-        kernel->argument_bytes = std::max(kernel->argument_bytes, slot.offset + slot.size);
-    lock.lock();
-    kernel->id = ++kernels().defined;
-    call.emit([&](format::Builder& builder) {
-        std::vector<flatbuffers::Offset<format::Parameter>> parameters;
-        parameters.reserve(kernel->parameters.size());
-        for (const Slot& slot : kernel->parameters)
-            parameters.push_back(format::CreateParameter(builder, slot.offset, slot.size));
-        return format::CreateKernelDefinedDirect(builder, symbol, &parameters);
-    });
-    return kernels().known[function] = kernel;
-}
 
 std::vector<uint8_t> packed_arguments(void** extra) {
     constexpr size_t kMostArgumentBytes = 32U << 10U;
@@ -106,24 +41,16 @@ flatbuffers::Offset<format::Operation> Operation::write(format::Builder& builder
 
 Operation describe_kernel(ApiCall& call, CUfunction function, format::Extent grid, format::Extent block,
                           uint32_t shared_bytes, void** parameters, void** extra) {
-    const auto kernel = find_kernel(call, function);
-    Operation operation{CU_GRAPH_NODE_TYPE_KERNEL, kernel->id, grid, block, shared_bytes};
+    const auto [lock, kernel] = find_kernel(call, function);
+    Operation operation{CU_GRAPH_NODE_TYPE_KERNEL, kernel.id, grid, block, shared_bytes};
     if (!call.succeeded()) return operation;
     if (parameters == nullptr) {
         operation.arguments = packed_arguments(extra);
         return operation;
     }
-    operation.arguments.resize(kernel->argument_bytes);
-    for (const Slot& slot : kernel->parameters) {
-        if (const void* value = *parameters++)
-            std::memcpy(operation.arguments.data() + slot.offset, value, slot.size);
-    }
+    operation.arguments.resize(kernel.argument_bytes);
+    kernel.copy_arguments(parameters, operation.arguments.data());
     return operation;
-}
-
-void forget_kernels() {
-    const std::scoped_lock lock(kernels().mutex);
-    kernels().known.clear();
 }
 
 Operation describe_copy(CopySide source, CopySide destination, uint64_t bytes) {

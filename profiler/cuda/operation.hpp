@@ -43,9 +43,6 @@ struct Operation {
 Operation describe_kernel(ApiCall& call, CUfunction function, format::Extent grid, format::Extent block,
                           uint32_t shared_bytes, void** parameters, void** extra);
 
-/// Handles may be used again once their module is unloaded.
-void forget_kernels();
-
 /// For each struct that spells a launch as CUDA_KERNEL_NODE_PARAMS does.
 template <class Shape>
 Operation describe_launch(ApiCall& call, const Shape& shape, CUfunction function, void** parameters,

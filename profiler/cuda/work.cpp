@@ -7,6 +7,7 @@
 
 #include "profiler/cuda/driver.hpp"
 #include "profiler/cuda/host_memory.hpp"
+#include "profiler/cuda/kernels.hpp"
 #include "profiler/cuda/nodes.hpp"
 #include "profiler/cuda/streams.hpp"
 
@@ -44,6 +45,34 @@ void submit(ApiCall& call, const Parameters& parameters, const Operation& operat
                             ? downloads && residence_of(operation.destination.address) == Residence::pageable
                             : downloads || operation.source.place == 'H';
     if (eager && blocks) emit_sync(call, format::SyncKind::host_waits_for_stream, call.stream);
+}
+
+/// The commonest call of all, which is spared the building of a record.
+template <class Shape>
+void launch_eagerly(ApiCall& call, const Shape& shape, CUfunction function, void** parameters) {
+    Prebuilt<format::WorkSubmitted>& record = call.thread().frequent().kernel_launch;
+    HeldKernel held = find_kernel(call, function);
+    held.kernel.copy_arguments(parameters, record.resize_tail(held.kernel.argument_bytes).data());
+    format::Operation& operation = *record.event().mutable_operation();
+    operation.mutate_kernel(held.kernel.id);
+    held.lock.unlock();
+    *operation.mutable_grid() = {shape.gridDimX, shape.gridDimY, shape.gridDimZ};
+    *operation.mutable_block() = {shape.blockDimX, shape.blockDimY, shape.blockDimZ};
+    operation.mutate_shared_bytes(shape.sharedMemBytes);
+    record.event().mutate_stream(use_stream(call, shape.hStream));
+    record.event().mutate_correlation(call.correlation());
+    call.thread().write(record.stamped(call.stamp()));
+}
+
+template <class Launch, class Shape>
+void on_launch(ApiCall& call, const Launch& launch, const Shape& shape) {
+    void** extra = nullptr;
+    if constexpr (requires { launch.extra; }) extra = launch.extra;
+    if (call.succeeded() && call.new_nodes.empty() && launch.kernelParams != nullptr) {
+        launch_eagerly(call, shape, launch.f, launch.kernelParams);
+    } else {
+        submit(call, shape, describe_launch(call, shape, launch.f, launch.kernelParams, extra));
+    }
 }
 
 template <class Copy>
@@ -84,18 +113,11 @@ void on_set(ApiCall& call, const Set& set) {
 }  // namespace
 
 void add_work_handlers(HandlerTable& table) {
+    table.after([](ApiCall& call, const auto& launch) { on_launch(call, launch, launch); },
+                API(cuLaunchKernel), API(cuLaunchCooperativeKernel));
     table.after(
         [](ApiCall& call, const auto& launch) {
-            void** extra = nullptr;
-            if constexpr (requires { launch.extra; }) extra = launch.extra;
-            submit(call, launch, describe_launch(call, launch, launch.f, launch.kernelParams, extra));
-        },
-        API(cuLaunchKernel), API(cuLaunchCooperativeKernel));
-    table.after(
-        [](ApiCall& call, const auto& launch) {
-            if (launch.config == nullptr) return;
-            submit(call, *launch.config,
-                   describe_launch(call, *launch.config, launch.f, launch.kernelParams, launch.extra));
+            if (launch.config != nullptr) on_launch(call, launch, *launch.config);
         },
         API(cuLaunchKernelEx));
     table.after([](ApiCall& call, const auto& copy) { on_linear_copy(call, copy); }, API(cuMemcpy),

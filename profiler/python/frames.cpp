@@ -106,6 +106,35 @@ Frame describe(const char* frame, const char* code) {
             calls_module(code) ? untagged(frame, layout.frame_locals) : nullptr};
 }
 
+/// Innermost first. `on_loop` gets the anchor of the frames since the last one.
+template <class OnFrame, class OnLoop>
+void visit_frames(size_t most, OnFrame on_frame, OnLoop on_loop) {
+    if (interpreter.layout == nullptr || interpreter.is_initialized() == 0) return;
+    const Layout& layout = *interpreter.layout;
+    const void* thread = interpreter.thread_state();
+    if (thread == nullptr) return;
+    const char* loop = layout.thread_loop != 0 ? field(thread, layout.thread_loop) : nullptr;
+    const char* frame = layout.thread_frame != 0 ? field(thread, layout.thread_frame)
+                        : loop != nullptr        ? field(loop, layout.loop_frame)
+                                                 : nullptr;
+    for (; frame != nullptr && most > 0; frame = field(frame, layout.frame_previous)) {
+        if (layout.frame_owner != 0 && field<uint8_t>(frame, layout.frame_owner) >= kFirstShimOwner) {
+            on_loop(frame);
+            continue;
+        }
+        const char* code = untagged(frame, layout.frame_code);
+        if (code != nullptr && field(code, kObjectType) == interpreter.code_type) {
+            on_frame(describe(frame, code));
+            --most;
+        }
+        const bool ends_loop = layout.frame_is_entry == 0 || field<bool>(frame, layout.frame_is_entry);
+        if (layout.loop_previous != 0 && loop != nullptr && ends_loop) {
+            on_loop(loop);
+            loop = field(loop, layout.loop_previous);
+        }
+    }
+}
+
 template <class Function>
 bool find(Function*& function, const char* name) {
     function = reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
@@ -134,34 +163,20 @@ Support find_interpreter() {
 }
 
 size_t walk(std::span<Frame> frames) {
-    if (interpreter.layout == nullptr || interpreter.is_initialized() == 0) return 0;
-    const Layout& layout = *interpreter.layout;
-    const void* thread = interpreter.thread_state();
-    if (thread == nullptr) return 0;
-    const char* loop = layout.thread_loop != 0 ? field(thread, layout.thread_loop) : nullptr;
-    const char* frame = layout.thread_frame != 0 ? field(thread, layout.thread_frame)
-                        : loop != nullptr        ? field(loop, layout.loop_frame)
-                                                 : nullptr;
     size_t count = 0;
     size_t anchored = 0;
-    const auto anchor_at = [&](const void* address) {
-        for (; anchored < count; ++anchored) frames[anchored].anchor = reinterpret_cast<uintptr_t>(address);
-    };
-    for (; frame != nullptr && count < frames.size(); frame = field(frame, layout.frame_previous)) {
-        if (layout.frame_owner != 0 && field<uint8_t>(frame, layout.frame_owner) >= kFirstShimOwner) {
-            anchor_at(frame);
-            continue;
-        }
-        const char* code = untagged(frame, layout.frame_code);
-        if (code != nullptr && field(code, kObjectType) == interpreter.code_type)
-            frames[count++] = describe(frame, code);
-        const bool ends_loop = layout.frame_is_entry == 0 || field<bool>(frame, layout.frame_is_entry);
-        if (layout.loop_previous != 0 && loop != nullptr && ends_loop) {
-            anchor_at(loop);
-            loop = field(loop, layout.loop_previous);
-        }
-    }
+    visit_frames(
+        frames.size(), [&](const Frame& frame) { frames[count++] = frame; },
+        [&](const void* loop) {
+            for (; anchored < count; ++anchored) frames[anchored].anchor = word_of(loop);
+        });
     return count;
+}
+
+[[gnu::flatten]] uint64_t key_of_stack(uint64_t key, size_t most_frames) {
+    visit_frames(
+        most_frames, [&](const Frame& frame) { key = mix(key, key_of(frame)); }, [](const void* /*loop*/) {});
+    return key;
 }
 
 uint64_t key_of(const Frame& frame) {

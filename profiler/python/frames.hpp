@@ -29,6 +29,9 @@ size_t walk(std::span<Frame> frames);
 /// Equal for frames with the same place and module.
 uint64_t key_of(const Frame& frame);
 
+/// Folds the keys of what walk() would find into `key`.
+uint64_t key_of_stack(uint64_t key, size_t most_frames);
+
 uint32_t line_of(const Frame& frame);
 std::string_view function_of(const Frame& frame, std::span<char> room);
 std::string_view file_of(const Frame& frame, std::span<char> room);

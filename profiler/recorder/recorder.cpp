@@ -91,6 +91,16 @@ void open_process_recorder() {
     process_recorder = process;
 }
 
+template <class Event>
+std::string_view describing(Prebuilt<Event>& record, const format::Call& call, format::MemoryKind kind,
+                            uint64_t address, uint64_t bytes) {
+    Event& event = record.event();
+    event.mutate_kind(kind);
+    event.mutate_address(address);
+    event.mutate_bytes(bytes);
+    return record.stamped(call);
+}
+
 }  // namespace
 
 bool start_recording() {
@@ -210,12 +220,12 @@ void ThreadRecorder::emit_gap(std::string_view message, bool hides_faults) {
 
 void ThreadRecorder::emit_allocated(const format::Call& call, format::MemoryKind kind, uint64_t address,
                                     uint64_t bytes) {
-    emit(call, [&](auto& builder) { return format::CreateAllocated(builder, kind, address, bytes); });
+    write(describing(frequent_.allocated, call, kind, address, bytes));
 }
 
 void ThreadRecorder::emit_freed(const format::Call& call, format::MemoryKind kind, uint64_t address,
                                 uint64_t bytes) {
-    emit(call, [&](auto& builder) { return format::CreateFreed(builder, kind, address, bytes); });
+    write(describing(frequent_.freed, call, kind, address, bytes));
 }
 
 void ThreadRecorder::write(std::string_view record) const { process_.write(record); }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/format/records.hpp"
+#include "profiler/recorder/prebuilt.hpp"
 #include "profiler/spool/settings.hpp"
 #include "profiler/spool/spool.hpp"
 #include "profiler/stacks/stack_memo.hpp"
@@ -77,6 +78,9 @@ public:
         emit(format::Call(), build);
     }
 
+    FrequentRecords& frequent() { return frequent_; }
+    void write(std::string_view record) const;
+
     void emit_gap(std::string_view message, bool hides_faults);
     void emit_allocated(const format::Call& call, format::MemoryKind kind, uint64_t address, uint64_t bytes);
     void emit_freed(const format::Call& call, format::MemoryKind kind, uint64_t address, uint64_t bytes = 0);
@@ -106,8 +110,6 @@ public:
     }
 
 private:
-    void write(std::string_view record) const;
-
     uint32_t frame_id(const StackWalk::Frame& frame);
 
     ProcessRecorder& process_;
@@ -116,6 +118,7 @@ private:
     format::Builder builder_;
     const char* latest_name_ = nullptr;
     uint32_t latest_name_id_ = 0;
+    FrequentRecords frequent_;
     StackMemo memo_;
     StackWalk walk_;
 };

@@ -23,6 +23,7 @@ uint64_t add_address(uint64_t hash, uintptr_t address) {
 [[gnu::no_sanitize_address]] bool StackMemo::holds(uintptr_t base, const Signature& signature) const {
     const auto* place = reinterpret_cast<const uintptr_t*>(base);
     uint64_t hash = 0;
+#pragma GCC unroll 4
     for (const uint16_t step : std::span(steps_).subspan(signature.first, signature.count)) {
         place += step;
         hash = add_address(hash, *place);

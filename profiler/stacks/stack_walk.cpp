@@ -60,11 +60,8 @@ void StackWalk::walk() {
     if (collector_due) add_collector();
 }
 
-uint64_t StackWalk::python_key() {
-    uint64_t key = collecting_ ? mix(1, collecting_frame_) : 0;
-    for (const python::Frame& frame : std::span(python_.data(), python::walk(python_)))
-        key = mix(key, python::key_of(frame));
-    return key;
+uint64_t StackWalk::python_key() const {
+    return python::key_of_stack(collecting_ ? mix(1, collecting_frame_) : 0, kMostPython);
 }
 
 void StackWalk::garbage_collector_started() {

@@ -30,7 +30,7 @@ public:
     std::span<const NativeFrame> native_frames() const { return {native_.data(), native_count_}; }
 
     /// Equal whenever the Python frames, and the garbage collector among them, are.
-    uint64_t python_key();
+    uint64_t python_key() const;
 
     AddressRange stack() const { return stack_; }
 

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <thread>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "core/support/files.hpp"
 #include "profiler/cupti/gate.hpp"
 #include "profiler/cupti/sampler.hpp"
+#include "profiler/recorder/prebuilt.hpp"
 #include "profiler/spool/spool.hpp"
 #include "profiler/stacks/stack_memo.hpp"
 
@@ -35,6 +37,25 @@ TEST(Spool, CarriesMoreThanItHoldsInOrder) {
     EXPECT_TRUE(received == sent);
     spool->close();
     close(lock);
+}
+
+TEST(Prebuilt, StaysAValidRecordWhateverItsTail) {
+    Prebuilt<format::WorkSubmitted> launch = FrequentRecords().kernel_launch;
+    for (const uint32_t bytes : {0, 1, 8, 32'764, 13, 0}) {
+        const std::span<uint8_t> tail = launch.resize_tail(bytes);
+        EXPECT_EQ(std::ranges::count(tail, 0), bytes);
+        std::ranges::fill(tail, 7);
+        launch.event().mutate_correlation(bytes);
+        std::string_view rest = launch.stamped({1, 2, 3, 4, 5});
+        const format::Record* record = format::verified_record(format::take_record(rest));
+        ASSERT_NE(record, nullptr);
+        EXPECT_EQ(rest, "");
+        EXPECT_EQ(record->call()->api(), 5);
+        const format::WorkSubmitted& work = *record->event_as_WorkSubmitted();
+        EXPECT_EQ(work.correlation(), bytes);
+        const auto& arguments = *work.operation()->arguments();
+        EXPECT_EQ(std::vector(arguments.begin(), arguments.end()), std::vector<uint8_t>(bytes, 7));
+    }
 }
 
 TEST(Spool, StopsWhenItIsFullAndItsCollectorIsGone) {

@@ -86,6 +86,15 @@ TEST(Safety, KernelsOfAReleasedContextAreForgotten) {
     }
 }
 
+TEST(Safety, AKernelOutlivesTheUnloadingOfAnother) {
+    SKIP_WITHOUT_GPU();
+    const Recorded recorded({}, test_program({"unloaded_module"}));
+    const core::Trace& trace = recorded.trace;
+    ASSERT_EQ(trace.work.size(), 2) << recorded.result.err;
+    EXPECT_EQ(trace.operations[trace.work[core::WorkId{0}].operation].kernel,
+              trace.operations[trace.work[core::WorkId{1}].operation].kernel);
+}
+
 TEST(Safety, AFullDiskLeavesTheProgramAlone) {
     SKIP_WITHOUT_GPU();
     const CommandResult result =
@@ -144,6 +153,13 @@ TEST(LongRun, KeepsFaultsFromBeforeAndAfterRotations) {
     for (const auto& part : std::filesystem::directory_iterator(recorded.folder.path()))
         bytes += part.file_size();
     EXPECT_LE(bytes, 1'000'000);
+}
+
+TEST(LongRun, LaunchesLoseNoMemory) {
+    SKIP_WITHOUT_GPU();
+    const Recorded recorded({}, test_program({"repeats", "kernels"}));
+    // CUPTI's buffers come and go by the MiB. Its leak would come to nine.
+    EXPECT_LT(std::stol(recorded.result.out), 4096) << recorded.result.out;
 }
 
 /// Runs the server under `graphlens record`, with `meanwhile` as a shell command. There, $record is the
