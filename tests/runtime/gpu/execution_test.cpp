@@ -167,14 +167,16 @@ TEST_F(Execution, APlanWithHostWorkRefusesToJoinACaptureAndLeavesItValid) {
     EXPECT_NO_THROW(capture.finish());
 }
 
-/// How many of a thousand runs are right. Host and device buffers alternate, and the latter keep moving.
-int count_right_runs(const Model& model, const std::vector<Case::Run>& runs, size_t first, bool shapes_vary) {
+/// How many of `count` runs are right. Host and device buffers alternate, and the latter keep moving.
+int count_right_runs(const Model& model, const std::vector<Case::Run>& runs, size_t first, size_t count,
+                     bool shapes_vary) {
     int right = 0;
     std::optional<DeviceBuffers> buffers;
-    for (size_t i = 0; i < 1000; ++i) {
+    for (size_t i = 0; i < count; ++i) {
         const Case::Run& run = runs[(first + i) % runs.size()];
-        if (i % 100 == 0 || shapes_vary) buffers.reset();
-        if (i % 100 == 0) buffers.emplace(run.inputs, run.outputs);
+        const bool moves = i % (count / 10) == 0;
+        if (moves || shapes_vary) buffers.reset();
+        if (moves) buffers.emplace(run.inputs, run.outputs);
         const bool on_device = buffers && i % 3 != 1;
         if (on_device) buffers->write_inputs(run.inputs);
         if (on_device) buffers->submit(model);
@@ -184,7 +186,7 @@ int count_right_runs(const Model& model, const std::vector<Case::Run>& runs, siz
     return right;
 }
 
-TEST_F(Threads, SixteenRunAThousandTimesWithChangingInputsAndBuffers) {
+void expect_sixteen_threads_right(size_t count) {
     constexpr size_t kThreads = 16;
     for (const Case& tested :
          {sample_case("resnet"), sample_case("loop_decoder"), operator_case("two_nonzeros")}) {
@@ -193,16 +195,21 @@ TEST_F(Threads, SixteenRunAThousandTimesWithChangingInputsAndBuffers) {
         std::jthread([&] { model.emplace(tested.model()); }).join();
         std::atomic<int> right = 0;
         const auto work = [&](size_t thread) {
-            right += count_right_runs(*model, runs, thread, tested.name() == "two_nonzeros");
+            right += count_right_runs(*model, runs, thread, count, tested.name() == "two_nonzeros");
         };
         std::vector<std::jthread> threads(kThreads);
         for (size_t thread = 0; thread < kThreads; ++thread)
             threads[thread] = std::jthread([&, thread] { EXPECT_NO_THROW(work(thread)); });
         threads.clear();
-        EXPECT_EQ(right, 16000) << tested.name();
+        EXPECT_EQ(right, kThreads * count) << tested.name();
         EXPECT_THAT(model->statistics().isolations, ::testing::IsEmpty());
     }
 }
+
+TEST_F(Threads, SixteenRunAThousandTimesWithChangingInputsAndBuffers) { expect_sixteen_threads_right(1000); }
+
+// Short enough for compute-sanitizer.
+TEST_F(Threads, SixteenRunThirtyTimesWithChangingInputsAndBuffers) { expect_sixteen_threads_right(30); }
 
 TEST_F(Threads, ContextsShareOneCopyOfTheWeights) {
     const Case::Run run = sample_case("bert").runs()[0];
