@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 GRAPHS = ["tiny chain", "mid chain", "ResNet-50", "BERT-base", "MiniLM"]
+START_UP_GRAPHS = 50
 PEERS = ["nsys node", "torch.profiler"]
 TOOLS = ["none", "none again", "light", "default", "every-node", "every-node again", "nsys graph", *PEERS]
 
@@ -33,7 +34,7 @@ class Worker:
         self.graphlens = options.graphlens
         self.trace = folder / "trace.glens"
         command: list[str | Path] = [sys.executable, Path(__file__).with_name("workloads.py"), folder]
-        command += ["--launches", str(options.launches)]
+        command += ["--launches", str(options.launches), "--start-up-graphs", str(START_UP_GRAPHS)]
         if tool == "torch.profiler":
             command.append("--profile")
         elif tool.startswith("nsys"):
@@ -162,7 +163,7 @@ def main() -> None:
         # The host's speed wanders, so these rounds are short and many.
         run(5 * options.rounds, "eager ResNet-50")
         memory = {tool: worker.memory_mib() for tool, worker in workers.items()}
-        run(1, "start-up")
+        run(START_UP_GRAPHS, "start-up")
         # Last, as Nsight Systems' node mode can crash in them.
         run(options.rounds, *(f"{graph}, back to back" for graph in GRAPHS))
         extra = [f"{tool} {mib - memory['none'][0]:+.0f} / {own:.0f}" for tool, (mib, own) in memory.items()]

@@ -59,7 +59,7 @@ def resnet50() -> Callable[[], object]:
 
 
 def start_up(graphs: int, nodes: int) -> Workload:
-    """Captures one graph for each batch size into a shared pool, as an LLM server does."""
+    """Each run captures the graph for one more batch size into a shared pool, as an LLM server does."""
     weight = torch.randn(256, 256, dtype=torch.half)
     norm = torch.nn.LayerNorm(256).half()
 
@@ -71,15 +71,19 @@ def start_up(graphs: int, nodes: int) -> Workload:
     for x in inputs:
         forward(x, 1)
 
+    kept: list[torch.cuda.CUDAGraph] = []
+    pool = torch.cuda.graph_pool_handle()
+
     def run() -> float:
-        kept = []
-        pool = torch.cuda.graph_pool_handle()
         began = time.perf_counter()
-        for x in inputs:
-            kept.append(torch.cuda.CUDAGraph())
-            with torch.cuda.graph(kept[-1], pool=pool):
-                forward(x, nodes // 4)
-        return (time.perf_counter() - began) * 1e6
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, pool=pool):
+            forward(inputs[len(kept)], nodes // 4)
+        elapsed = time.perf_counter() - began
+        kept.append(graph)
+        if len(kept) == graphs:
+            kept.clear()
+        return elapsed * 1e6
 
     return run
 
@@ -96,9 +100,9 @@ def steps() -> dict[str, Callable[[], object]]:
         }
 
 
-def build(work: dict[str, Callable[[], object]], launches: int) -> dict[str, Workload]:
+def build(work: dict[str, Callable[[], object]], launches: int, start_up_graphs: int) -> dict[str, Workload]:
     with torch.device("cuda"):
-        workloads = {"start-up": start_up(50, 2000)}
+        workloads = {"start-up": start_up(start_up_graphs, 2000)}
     workloads["eager ResNet-50"] = repeated(work["ResNet-50"], max(launches // 10, 1), wait=True)
     for name, step in work.items():
         graph = captured(step)
@@ -112,13 +116,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pipes", type=Path, help="a folder with the pipes 'requests' and 'answers'")
     parser.add_argument("--launches", type=int, required=True)
+    parser.add_argument("--start-up-graphs", type=int, required=True)
     parser.add_argument("--profile", action="store_true", help="run under torch.profiler")
     options = parser.parse_args()
     if options.profile:
         profiler = torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA])
         profiler.start()
     work = steps()  # They hold the tensors that the graphs use.
-    workloads = build(work, options.launches)
+    workloads = build(work, options.launches, options.start_up_graphs)
     with (options.pipes / "answers").open("w") as answers, (options.pipes / "requests").open() as requests:
         print(json.dumps(torch.cuda.get_device_name()), file=answers, flush=True)
         for request in requests:
