@@ -13,6 +13,7 @@ endif()
 
 find_path(CUPTI_INCLUDE_DIR cupti_callbacks.h REQUIRED
   HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
+find_package(tsl-robin-map REQUIRED)
 get_filename_component(cupti_folder ${CUDA_cupti_LIBRARY} DIRECTORY)
 
 # It lives in other people's processes: it needs only the C library, and exports only its entry points.
@@ -24,7 +25,7 @@ include(CheckIPOSupported)
 check_ipo_supported(RESULT optimizes_across_files LANGUAGES CXX)
 set_target_properties(graphlens_recorder PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${optimizes_across_files})
 target_include_directories(graphlens_recorder SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${CUPTI_INCLUDE_DIR})
-target_link_libraries(graphlens_recorder PRIVATE graphlens::spool graphlens::records ${CMAKE_DL_LIBS})
+target_link_libraries(graphlens_recorder PRIVATE graphlens::spool graphlens::records tsl::robin_map ${CMAKE_DL_LIBS})
 target_link_options(graphlens_recorder PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--no-undefined LINKER:-z,nodelete LINKER:-z,now)

@@ -2,6 +2,8 @@
 
 #include <cupti.h>
 
+#include <array>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -9,20 +11,24 @@
 
 #include "profiler/cuda/driver.hpp"
 #include "profiler/cupti/library.hpp"
+#include "profiler/recorder/handle_map.hpp"
 
 namespace graphlens::profiler {
 namespace {
 
-/// What a listing needs to know of a node that has been described.
-struct KnownNode {
+/// What a listing needs to know of a node that copies to or from the host, or has bodies.
+struct NodeDetails {
     CUgraphNodeType kind;
     HostCopy host_copy;
     std::vector<CUgraph> bodies;  ///< The driver has no getter for a conditional's.
 };
 
+/// A node that has been described. Null for most.
+using KnownNode = std::shared_ptr<const NodeDetails>;
+
 struct Nodes {
     std::mutex mutex;
-    std::unordered_map<CUgraphNode, KnownNode> known;
+    HandleMap<CUgraphNode, KnownNode> known;
 };
 
 Nodes& nodes() {
@@ -36,18 +42,26 @@ std::optional<KnownNode> find_node(CUgraphNode node) {
     return found != nodes().known.end() ? std::optional(found->second) : std::nullopt;
 }
 
+void remember(CUgraphNode node, const KnownNode& known) {
+    const std::scoped_lock lock(nodes().mutex);
+    nodes().known.insert_or_assign(node, known);
+}
+
 /// `graph` is null for a node that is not new.
 KnownNode record_node(ApiCall& call, CUgraphNode node, CUgraph graph, const Operation& operation,
                       std::vector<CUgraph> bodies = {}) {
-    KnownNode known{operation.kind, watch_host_copy(call, operation), std::move(bodies)};
+    const HostCopy host_copy = watch_host_copy(call, operation);
+    KnownNode known;
+    if (host_copy || !bodies.empty() || operation.kind == CU_GRAPH_NODE_TYPE_GRAPH)
+        known = std::make_shared<NodeDetails>(operation.kind, host_copy, std::move(bodies));
     const auto dependencies = dependencies_of(node);
     ++addresses_held;
     call.emit([&](format::Builder& builder) {
         return format::CreateNodeDescribedDirect(builder, word_of(node), word_of(graph), call.stream,
                                                  graph != nullptr, operation.write(builder), &dependencies);
     });
-    const std::scoped_lock lock(nodes().mutex);
-    return nodes().known[node] = std::move(known);
+    remember(node, known);
+    return known;
 }
 
 struct Part {
@@ -67,7 +81,7 @@ std::vector<format::ListedEdge> edges_of(CUgraph graph, const std::vector<CUgrap
     if (count == 0 ||
         driver.cuGraphGetEdges(graph, from.data(), to.data(), data.data(), &count) != CUDA_SUCCESS)
         return {};
-    std::unordered_map<CUgraphNode, uint32_t> positions;
+    HandleMap<CUgraphNode, uint32_t> positions(2 * handles.size());
     for (size_t i = 0; i < handles.size(); ++i) positions[handles[i]] = i;
     std::vector<format::ListedEdge> edges;
     edges.reserve(count);
@@ -95,7 +109,16 @@ void on_node_added(ApiCall& call, const Added& added) {
 
 }  // namespace
 
+CUgraphNode sole_dependency_of(CUgraphNode node) {
+    std::array<CUgraphNode, 2> dependencies{};
+    std::array<CUgraphEdgeData, 2> data{};
+    size_t count = dependencies.size();
+    const CUresult result = driver.cuGraphNodeGetDependencies(node, dependencies.data(), data.data(), &count);
+    return result == CUDA_SUCCESS && count == 1 ? dependencies[0] : nullptr;
+}
+
 std::vector<uint64_t> dependencies_of(CUgraphNode node) {
+    if (CUgraphNode sole = sole_dependency_of(node)) return {word_of(sole)};
     size_t count = 0;
     driver.cuGraphNodeGetDependencies(node, nullptr, nullptr, &count);
     std::vector<uint64_t> dependencies(count);
@@ -115,7 +138,7 @@ std::vector<CUgraphNode> nodes_of(CUgraph graph) {
 }
 
 std::vector<CUgraph> bodies_of(CUgraphNode node) {
-    const std::optional<KnownNode> known = find_node(node);
+    const KnownNode known = find_node(node).value_or(nullptr);
     if (!known) return {};
     CUgraph child = nullptr;
     const bool has_child = known->kind == CU_GRAPH_NODE_TYPE_GRAPH &&
@@ -133,10 +156,7 @@ void on_node_cloned(CUgraphNode node, CUgraphNode original) {
     call->clones.emplace_back(word_of(node), word_of(original), timing_id_of(node));
     // The nodes of an executable graph are never listed.
     if (call->role() == Role::graph_set_up) return;
-    if (const auto known = find_node(original)) {
-        const std::scoped_lock lock(nodes().mutex);
-        nodes().known[node] = *known;
-    }
+    if (const auto known = find_node(original)) remember(node, *known);
 }
 
 void on_node_destroyed(CUgraphNode node) {
@@ -155,6 +175,17 @@ void record_captured_nodes(ApiCall& call, std::span<const Operation> operations)
         record_node(call, node, created[i].graph,
                     operations.size() == created.size() ? operations[i] : describe_node(call, node));
     }
+}
+
+void record_captured_kernel(ApiCall& call, Prebuilt<format::NodeDescribed>& record, CUgraphNode dependency) {
+    const auto [node, graph] = std::exchange(call.new_nodes, {}).front();
+    format::NodeDescribed& described = record.event();
+    described.mutate_node(word_of(node));
+    described.mutate_graph(word_of(graph));
+    described.mutable_dependencies()->Mutate(0, word_of(dependency));
+    ++addresses_held;
+    call.thread().write(record.stamped(call.stamp()));
+    remember(node, nullptr);
 }
 
 void record_clones(ApiCall& call) {
@@ -182,11 +213,12 @@ HostCopies record_graph(ApiCall& call, CUgraph graph) {
             CUgraphNode node = handles[position];
             std::optional<KnownNode> known = find_node(node);
             if (!known) known = record_node(call, node, parts[part].graph, describe_node(call, node));
-            if (known->kind == CU_GRAPH_NODE_TYPE_GRAPH || known->kind == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
-                for (CUgraph body : bodies_of(node)) parts.push_back({body, part, position});
-            }
-            if (known->host_copy) host_copies[node] = known->host_copy;
-            parts[part].nodes.emplace_back(word_of(node), timing_id_of(node));
+            // Timings name the clones that instantiation makes of a graph's own nodes.
+            parts[part].nodes.emplace_back(word_of(node), part > 0 ? timing_id_of(node) : 0);
+            const KnownNode& details = *known;
+            if (!details) continue;
+            for (CUgraph body : bodies_of(node)) parts.push_back({body, part, position});
+            if (details->host_copy) host_copies[node] = details->host_copy;
         }
     }
     call.emit([&](format::Builder& builder) {

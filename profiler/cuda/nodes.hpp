@@ -14,6 +14,9 @@ namespace graphlens::profiler {
 std::vector<CUgraphNode> nodes_of(CUgraph graph);
 std::vector<uint64_t> dependencies_of(CUgraphNode node);
 
+/// Null unless it has just one, as most nodes do.
+CUgraphNode sole_dependency_of(CUgraphNode node);
+
 /// Of a node that has been recorded.
 std::vector<CUgraph> bodies_of(CUgraphNode node);
 
@@ -24,6 +27,9 @@ void on_node_destroyed(CUgraphNode node);
 
 /// Records the nodes that the call has added to a capture. `operations` spares asking the driver about them.
 void record_captured_nodes(ApiCall& call, std::span<const Operation> operations = {});
+
+/// Likewise for a call's only node, whose stream and operation are in `record` already.
+void record_captured_kernel(ApiCall& call, Prebuilt<format::NodeDescribed>& record, CUgraphNode dependency);
 
 void record_clones(ApiCall& call);
 

@@ -47,30 +47,35 @@ void submit(ApiCall& call, const Parameters& parameters, const Operation& operat
     if (eager && blocks) emit_sync(call, format::SyncKind::host_waits_for_stream, call.stream);
 }
 
-/// The commonest call of all, which is spared the building of a record.
-template <class Shape>
-void launch_eagerly(ApiCall& call, const Shape& shape, CUfunction function, void** parameters) {
-    Prebuilt<format::WorkSubmitted>& record = call.thread().frequent().kernel_launch;
-    HeldKernel held = find_kernel(call, function);
-    held.kernel.copy_arguments(parameters, record.resize_tail(held.kernel.argument_bytes).data());
+template <class Event, class Launch, class Shape>
+void fill_in(Prebuilt<Event>& record, ApiCall& call, const Launch& launch, const Shape& shape) {
+    record.event().mutate_stream(use_stream(call, shape.hStream));
+    const auto [lock, kernel] = find_kernel(call, launch.f);
+    kernel.copy_arguments(launch.kernelParams, record.resize_tail(kernel.argument_bytes).data());
     format::Operation& operation = *record.event().mutable_operation();
-    operation.mutate_kernel(held.kernel.id);
-    held.lock.unlock();
+    operation.mutate_kernel(kernel.id);
     *operation.mutable_grid() = {shape.gridDimX, shape.gridDimY, shape.gridDimZ};
     *operation.mutable_block() = {shape.blockDimX, shape.blockDimY, shape.blockDimZ};
     operation.mutate_shared_bytes(shape.sharedMemBytes);
-    record.event().mutate_stream(use_stream(call, shape.hStream));
-    record.event().mutate_correlation(call.correlation());
-    call.thread().write(record.stamped(call.stamp()));
 }
 
+/// The two commonest calls of all are spared the building of a record.
 template <class Launch, class Shape>
 void on_launch(ApiCall& call, const Launch& launch, const Shape& shape) {
-    void** extra = nullptr;
-    if constexpr (requires { launch.extra; }) extra = launch.extra;
-    if (call.succeeded() && call.new_nodes.empty() && launch.kernelParams != nullptr) {
-        launch_eagerly(call, shape, launch.f, launch.kernelParams);
+    FrequentRecords& records = call.thread().frequent();
+    const bool is_plain = call.succeeded() && launch.kernelParams != nullptr;
+    CUgraphNode dependency =
+        is_plain && call.new_nodes.size() == 1 ? sole_dependency_of(call.new_nodes[0].node) : nullptr;
+    if (is_plain && call.new_nodes.empty()) {
+        fill_in(records.eager_kernel, call, launch, shape);
+        records.eager_kernel.event().mutate_correlation(call.correlation());
+        call.thread().write(records.eager_kernel.stamped(call.stamp()));
+    } else if (dependency != nullptr) {
+        fill_in(records.captured_kernel, call, launch, shape);
+        record_captured_kernel(call, records.captured_kernel, dependency);
     } else {
+        void** extra = nullptr;
+        if constexpr (requires { launch.extra; }) extra = launch.extra;
         submit(call, shape, describe_launch(call, shape, launch.f, launch.kernelParams, extra));
     }
 }

@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <mutex>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "profiler/cuda/captures.hpp"
 #include "profiler/cuda/driver.hpp"
 #include "profiler/cuda/nodes.hpp"
 #include "profiler/cuda/streams.hpp"
+#include "profiler/recorder/handle_map.hpp"
 
 namespace graphlens::profiler {
 namespace {
 
 struct GrowingGraph {
     uint64_t origin = 0;
-    std::unordered_set<CUgraphNode> nodes;
+    HandleSet<CUgraphNode> nodes;
 };
 
 /// The graphs under capture. The mutex is held while the driver is asked about their nodes.

@@ -57,18 +57,23 @@ private:
     size_t used_words_ = 0;
 };
 
-/// What eager work writes for each kernel and each tensor.
+/// What is written for each tensor and each kernel. A kernel's tail holds its arguments.
 struct FrequentRecords {
+    static auto any_kernel(format::Builder& builder) {
+        const format::Extent extent;
+        const std::vector<uint8_t> arguments;
+        return format::CreateOperationDirect(builder, 0, 1, &extent, &extent, 1, &arguments);
+    }
+
     Prebuilt<format::Allocated> allocated{
         [](auto& builder) { return format::CreateAllocated(builder, format::MemoryKind::MAX, 1, 1); }};
     Prebuilt<format::Freed> freed{
         [](auto& builder) { return format::CreateFreed(builder, format::MemoryKind::MAX, 1, 1); }};
-    /// Its tail holds the arguments.
-    Prebuilt<format::WorkSubmitted> kernel_launch{[](auto& builder) {
-        const format::Extent extent;
-        const std::vector<uint8_t> arguments;
-        return format::CreateWorkSubmitted(
-            builder, 1, 1, format::CreateOperationDirect(builder, 0, 1, &extent, &extent, 1, &arguments));
+    Prebuilt<format::WorkSubmitted> eager_kernel{
+        [](auto& builder) { return format::CreateWorkSubmitted(builder, 1, 1, any_kernel(builder)); }};
+    Prebuilt<format::NodeDescribed> captured_kernel{[](auto& builder) {
+        const std::vector<uint64_t> dependencies(1);
+        return format::CreateNodeDescribedDirect(builder, 1, 1, 1, true, any_kernel(builder), &dependencies);
     }};
 };
 

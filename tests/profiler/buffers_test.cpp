@@ -39,23 +39,28 @@ TEST(Spool, CarriesMoreThanItHoldsInOrder) {
     close(lock);
 }
 
-TEST(Prebuilt, StaysAValidRecordWhateverItsTail) {
-    Prebuilt<format::WorkSubmitted> launch = FrequentRecords().kernel_launch;
+template <class Event>
+void expect_valid_with_any_tail(Prebuilt<Event> launch) {
     for (const uint32_t bytes : {0, 1, 8, 32'764, 13, 0}) {
         const std::span<uint8_t> tail = launch.resize_tail(bytes);
         EXPECT_EQ(std::ranges::count(tail, 0), bytes);
         std::ranges::fill(tail, 7);
-        launch.event().mutate_correlation(bytes);
+        launch.event().mutate_stream(bytes);
         std::string_view rest = launch.stamped({1, 2, 3, 4, 5});
         const format::Record* record = format::verified_record(format::take_record(rest));
         ASSERT_NE(record, nullptr);
         EXPECT_EQ(rest, "");
         EXPECT_EQ(record->call()->api(), 5);
-        const format::WorkSubmitted& work = *record->event_as_WorkSubmitted();
-        EXPECT_EQ(work.correlation(), bytes);
-        const auto& arguments = *work.operation()->arguments();
+        const auto& event = *static_cast<const Event*>(record->event());
+        EXPECT_EQ(event.stream(), bytes);
+        const auto& arguments = *event.operation()->arguments();
         EXPECT_EQ(std::vector(arguments.begin(), arguments.end()), std::vector<uint8_t>(bytes, 7));
     }
+}
+
+TEST(Prebuilt, StaysAValidRecordWhateverItsTail) {
+    expect_valid_with_any_tail(FrequentRecords().eager_kernel);
+    expect_valid_with_any_tail(FrequentRecords().captured_kernel);
 }
 
 TEST(Spool, StopsWhenItIsFullAndItsCollectorIsGone) {
