@@ -15,6 +15,7 @@ namespace graphlens::profiler {
 namespace {
 
 std::atomic<Tracing> in_force;
+std::atomic<uint64_t> timed_nodes;
 std::atomic<Correlate> correlation_of{nullptr};
 
 /// A graph's later launches overwrite timestamps of the last one that had its nodes timed.
@@ -50,14 +51,16 @@ struct TimingColumns {
     std::vector<int64_t> start;
     std::vector<int64_t> duration;
     uint64_t previous_start = 0;
+    uint64_t nodes = 0;  ///< With those that were dropped.
 
     template <class Activity>
     void add(const CUpti_Activity* record) {
         const auto& activity = *reinterpret_cast<const Activity*>(record);
-        const std::optional<uint32_t> call = call_of(activity.correlationId);
-        if (!call || activity.start == 0 || activity.end < activity.start) return;
         uint64_t id = format::kWholeLaunch;
         if constexpr (requires { activity.graphNodeId; }) id = activity.graphNodeId;
+        nodes += id > format::kWholeLaunch ? 1 : 0;
+        const std::optional<uint32_t> call = call_of(activity.correlationId);
+        if (!call || activity.start == 0 || activity.end < activity.start) return;
         correlation.push_back(*call);
         timing_id.push_back(id);
         start.push_back(static_cast<int64_t>(activity.start - std::exchange(previous_start, activity.start)));
@@ -89,6 +92,7 @@ void on_buffer_completed(CUcontext context, uint32_t stream, uint8_t* buffer, si
         for (CUpti_Activity* record = nullptr;
              cupti.cuptiActivityGetNextRecord(buffer, valid_bytes, &record) == CUPTI_SUCCESS;)
             columns.add(record);
+        timed_nodes += columns.nodes;
         thread.emit([&](auto& builder) {
             return format::CreateTimingsDirect(builder, &columns.correlation, &columns.timing_id,
                                                &columns.start, &columns.duration,
@@ -118,6 +122,19 @@ CUptiResult switch_to(Tracing tracing) {
 
 }  // namespace
 
+void set_slots_in_buffer(size_t slots) {
+    constexpr size_t kSlotBytes = 32;
+    constexpr size_t kSlotsAtFirst = 100'000;
+    constexpr size_t kMostSlots = 25'000'000;  // As many as by default.
+    const auto set = [](CUpti_ActivityAttribute attribute, size_t value) {
+        size_t size = sizeof(value);
+        cupti.cuptiActivitySetAttribute(attribute, &size, &value);
+    };
+    set(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, slots * kSlotBytes);
+    set(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT, kMostSlots / slots);
+    set(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_PRE_ALLOCATE_VALUE, kSlotsAtFirst / slots);
+}
+
 std::string start_activities(Tracing tracing, Correlate correlate) {
     correlation_of = correlate;
     in_force = Tracing{};
@@ -135,6 +152,8 @@ std::string start_activities(Tracing tracing, Correlate correlate) {
 }
 
 Tracing current_tracing() { return in_force; }
+
+uint64_t count_of_timed_nodes() { return timed_nodes; }
 
 void set_tracing(Tracing tracing) { switch_to(tracing); }
 

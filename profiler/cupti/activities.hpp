@@ -12,10 +12,16 @@ namespace graphlens::profiler {
 /// The trace's id for the call that CUPTI knows by this one. None drops its timings.
 using Correlate = std::optional<uint32_t> (*)(uint32_t correlation);
 
+/// Call it first, to make CUPTI's buffers on the GPU smaller than they usually are.
+void set_slots_in_buffer(size_t slots);
+
 /// Returns why it could not, or "".
 std::string start_activities(Tracing tracing, Correlate correlate);
 
 Tracing current_tracing();
+
+/// As far as CUPTI has handed them over.
+uint64_t count_of_timed_nodes();
 
 /// One thread at a time. CUPTI crashes if it is to time a launch as a whole, and was not set to when the
 /// graph was instantiated.

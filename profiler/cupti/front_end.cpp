@@ -45,7 +45,7 @@ void on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId i
                              call.correlationId};
         const auto* result = static_cast<const CUresult*>(call.functionReturnValue);
         if (call.callbackSite == CUPTI_API_ENTER) {
-            enter_timing(event);
+            enter_timing(thread, event);
             enter_api(thread, event);
         } else {
             leave_timing(event);

@@ -19,6 +19,7 @@ namespace graphlens::profiler {
     X(cuptiActivityGetNumDroppedRecords)      \
     X(cuptiActivityRegisterCallbacks)         \
     X(cuptiActivityRegisterTimestampCallback) \
+    X(cuptiActivitySetAttribute)              \
     X(cuptiEnableCallback)                    \
     X(cuptiFinalize)                          \
     X(cuptiGetCallbackName)                   \

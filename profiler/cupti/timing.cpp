@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 
 #include "profiler/cuda/captures.hpp"
 #include "profiler/cuda/driver.hpp"
@@ -21,6 +22,7 @@ struct Timing {
     Gate gate;
     std::mutex sampling;
     Sampler sampler;
+    bool said_exhausted = false;
     std::mutex flushing;
     bool running = false;
 };
@@ -44,7 +46,8 @@ uint64_t executable_of(const ApiEvent& event) {
 Tracing choose_tracing(const ApiEvent& event) {
     Tracing tracing = current_tracing();
     const std::scoped_lock lock(timing().sampling);
-    if (event.function.role == Role::graph_launch) return timing().sampler.for_launch(executable_of(event));
+    if (event.function.role == Role::graph_launch)
+        return timing().sampler.for_launch(executable_of(event), count_of_timed_nodes());
     if (event.function.role == Role::graph_set_up) {
         tracing.launches = true;
     } else if (!any_capture_is_valid()) {
@@ -88,6 +91,7 @@ void start_flushing() {
 
 void start_timing(ThreadRecorder& thread) {
     const bool samples = settings().mode == Mode::sampled;
+    if (samples) set_slots_in_buffer(Sampler::kSlotsInBuffer);
     const std::string obstacle =
         start_activities({samples, true}, [](uint32_t id) { return std::optional(id); });
     if (!obstacle.empty()) {
@@ -98,7 +102,7 @@ void start_timing(ThreadRecorder& thread) {
     start_flushing();
 }
 
-void enter_timing(const ApiEvent& event) {
+void enter_timing(ThreadRecorder& thread, const ApiEvent& event) {
     const Role role = event.function.role;
     if (!timing().samples) return;
     if (role == Role::graph_destruction) {
@@ -122,6 +126,9 @@ void enter_timing(const ApiEvent& event) {
         const std::scoped_lock lock(timing().sampling);
         timing().sampler.launched(executable_of(event), current_tracing());
         note_launch(executable_of(event), event.correlation);
+        if (timing().sampler.is_exhausted() && !std::exchange(timing().said_exhausted, true))
+            thread.emit_gap(
+                "later graphs had no nodes timed, as CUPTI loses memory for each: use --every-node", false);
     }
 }
 

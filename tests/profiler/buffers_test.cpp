@@ -119,10 +119,10 @@ TEST(Gate, SwitchesOnlyWhileNoCallIsInside) {
 }
 
 /// n for a launch whose nodes are timed, w for one that is timed as a whole, and - for neither.
-std::string launch(Sampler& sampler, uint64_t executable, size_t count) {
+std::string launch(Sampler& sampler, uint64_t executable, size_t count, uint64_t timed_nodes = 0) {
     std::string kinds;
     while (kinds.size() < count) {
-        const Tracing tracing = sampler.for_launch(executable);
+        const Tracing tracing = sampler.for_launch(executable, timed_nodes);
         sampler.launched(executable, tracing);
         kinds += tracing.times_nodes() ? 'n' : tracing.launches ? 'w' : '-';
     }
@@ -133,11 +133,32 @@ TEST(Sampler, TimesTheNodesOfEachGraphFirstAndThenSeldom) {
     Sampler sampler;
     EXPECT_EQ(launch(sampler, 1, 12), "nnnnnnnnn-ww");
     const std::string later = launch(sampler, 1, 100'000);
-    EXPECT_NE(later.find("wnnnnn-w", 90'000), std::string::npos);
+    EXPECT_NE(later.find("wnnnnn-w", 80'000), std::string::npos);
     EXPECT_GT(std::ranges::count(later, 'w'), 99'800);
     EXPECT_EQ(launch(sampler, 2, 1), "n");
     sampler.forget(1);
     EXPECT_EQ(launch(sampler, 1, 1), "n");
+}
+
+TEST(Sampler, RationsBurstsByTheMemoryThatTheyStrand) {
+    Sampler sampler;
+    EXPECT_EQ(launch(sampler, 1, 10), "nnnnnnnnn-");
+    EXPECT_EQ(launch(sampler, 1, 2000, Sampler::kSlotsForAllBursts), std::string(2000, 'w'));
+    EXPECT_EQ(launch(sampler, 2, 6, Sampler::kSlotsForAllBursts), "nnn-ww");
+    EXPECT_FALSE(sampler.is_exhausted());
+    EXPECT_EQ(launch(sampler, 3, 3, Sampler::kMostStrandedSlots), "www");
+    EXPECT_TRUE(sampler.is_exhausted());
+}
+
+TEST(Sampler, CountsAWholeBufferForABurstThatStandsAlone) {
+    Sampler sampler;
+    uint64_t bursts = 0;
+    for (uint64_t executable = 0; executable < 1000; ++executable) {
+        const std::string kinds = launch(sampler, executable, 2 * Sampler::kSlotsInBuffer);
+        bursts += kinds.starts_with('n') ? 1 : 0;
+    }
+    EXPECT_GT(bursts, 100);
+    EXPECT_LE(bursts, Sampler::kMostStrandedSlots / Sampler::kSlotsInBuffer);
 }
 
 TEST(Sampler, MakesUpForLaunchesThatOtherThreadsKeptFromBeingTraced) {

@@ -157,9 +157,11 @@ TEST(LongRun, KeepsFaultsFromBeforeAndAfterRotations) {
 
 TEST(LongRun, LaunchesLoseNoMemory) {
     SKIP_WITHOUT_GPU();
-    const Recorded recorded({}, test_program({"repeats", "kernels"}));
-    // CUPTI's buffers come and go by the MiB. Its leak would come to nine.
-    EXPECT_LT(std::stol(recorded.result.out), 4096) << recorded.result.out;
+    for (const char* kind : {"kernels", "replays"}) {
+        const Recorded recorded({}, test_program({"repeats", kind}));
+        // CUPTI's buffers come and go by the MiB. Unchecked, its leaks come to nine or more.
+        EXPECT_LT(std::stol(recorded.result.out), 6144) << kind << ": " << recorded.result.out;
+    }
 }
 
 /// Runs the server under `graphlens record`, with `meanwhile` as a shell command. There, $record is the

@@ -47,7 +47,7 @@ int main(int count, char** arguments) {
 
     const std::map<std::string, Work> kinds = {
         {"kernels", {300'000, launch}},
-        {"replays", {100'000, [&] { CHECK(cudaGraphLaunch(exec, stream)); }}},
+        {"replays", {500'000, [&] { CHECK(cudaGraphLaunch(exec, stream)); }}},
         {"patches",
          {100'000,
           [&] {
