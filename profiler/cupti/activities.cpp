@@ -122,19 +122,6 @@ CUptiResult switch_to(Tracing tracing) {
 
 }  // namespace
 
-void set_slots_in_buffer(size_t slots) {
-    constexpr size_t kSlotBytes = 32;
-    constexpr size_t kSlotsAtFirst = 100'000;
-    constexpr size_t kMostSlots = 25'000'000;  // As many as by default.
-    const auto set = [](CUpti_ActivityAttribute attribute, size_t value) {
-        size_t size = sizeof(value);
-        cupti.cuptiActivitySetAttribute(attribute, &size, &value);
-    };
-    set(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, slots * kSlotBytes);
-    set(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT, kMostSlots / slots);
-    set(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_PRE_ALLOCATE_VALUE, kSlotsAtFirst / slots);
-}
-
 std::string start_activities(Tracing tracing, Correlate correlate) {
     correlation_of = correlate;
     in_force = Tracing{};

@@ -12,9 +12,6 @@ namespace graphlens::profiler {
 /// The trace's id for the call that CUPTI knows by this one. None drops its timings.
 using Correlate = std::optional<uint32_t> (*)(uint32_t correlation);
 
-/// Call it first, to make CUPTI's buffers on the GPU smaller than they usually are.
-void set_slots_in_buffer(size_t slots);
-
 /// Returns why it could not, or "".
 std::string start_activities(Tracing tracing, Correlate correlate);
 

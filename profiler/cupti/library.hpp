@@ -19,7 +19,6 @@ namespace graphlens::profiler {
     X(cuptiActivityGetNumDroppedRecords)      \
     X(cuptiActivityRegisterCallbacks)         \
     X(cuptiActivityRegisterTimestampCallback) \
-    X(cuptiActivitySetAttribute)              \
     X(cuptiEnableCallback)                    \
     X(cuptiFinalize)                          \
     X(cuptiGetCallbackName)                   \

@@ -17,9 +17,9 @@ struct Tracing {
 /// Chooses what to time. Every executable graph has its first launches timed node by node, and then bursts
 /// of them at growing distances. Eager work is timed in stretches.
 ///
-/// CUPTI keeps each timing in a slot of a buffer. To time launches as a whole it adds a kernel to each graph,
-/// whose slot it never releases when nodes are timed instead. That strands the buffer, so bursts are
-/// rationed.
+/// To time launches as a whole, CUPTI adds a kernel to each graph. When nodes are timed instead, it never
+/// releases that kernel's place in its queue, nor any after it. So from then on each timing takes 32 bytes on
+/// the GPU and 47 on the host for good, and their number has to be bounded.
 class Sampler {
 public:
     // The timings of the last launch of a burst are lost if another launch follows.
@@ -27,20 +27,21 @@ public:
     static constexpr uint64_t kBurst = 5;
     static constexpr uint64_t kShortBurst = 3;
     static constexpr uint64_t kFirstPause = 256;
-
     static constexpr uint64_t kFirstStretch = 4000;
     static constexpr uint64_t kStretch = 1000;
     static constexpr uint64_t kStretchPause = 50'000;
 
-    // A slot takes 32 bytes on the GPU and 47 on the host.
-    static constexpr uint64_t kSlotsInBuffer = 4000;
-    static constexpr uint64_t kSlotsForAllBursts = 300'000;  ///< Past this, only new graphs get a short one.
-    static constexpr uint64_t kMostStrandedSlots = 1'000'000;
+    /// Of launches and eager work. Past this, launches too are timed in stretches, which grow rarer.
+    static constexpr uint64_t kTimingsInFull = 250'000;
+    /// Past this, only a new graph gets a burst, and a short one.
+    static constexpr uint64_t kNodesForAllBursts = 300'000;
+    static constexpr uint64_t kMostNodes = 700'000;
 
     /// `timed_nodes` counts the process's node timings so far.
     Tracing for_launch(uint64_t executable, uint64_t timed_nodes);
 
-    bool is_exhausted() const { return stranded_slots() >= kMostStrandedSlots; }
+    bool is_thinning() const { return timings_ >= kTimingsInFull; }
+    bool is_out_of_nodes() const { return timed_nodes_ >= kMostNodes; }
 
     /// What the launch really got, which other threads can keep from being what was chosen.
     void launched(uint64_t executable, Tracing tracing);
@@ -62,15 +63,14 @@ private:
     };
 
     void switch_stretch();
-    uint64_t stranded_slots() const { return timed_nodes_ + stranded_beside_nodes_; }
 
     std::unordered_map<uint64_t, Executable> executables_;
-    bool times_eager_work_ = true;
-    uint64_t eager_work_ = 0;
+    bool in_stretch_ = true;
+    uint64_t operations_ = 0;  ///< Eager work, and launches once they are timed in stretches too.
     uint64_t next_switch_ = kFirstStretch;
+    uint64_t stretch_pause_ = kStretchPause;
+    uint64_t timings_ = 0;
     uint64_t timed_nodes_ = 0;
-    uint64_t stranded_beside_nodes_ = 0;
-    uint64_t slots_since_burst_ = 0;
 };
 
 }  // namespace graphlens::profiler

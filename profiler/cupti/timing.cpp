@@ -22,7 +22,8 @@ struct Timing {
     Gate gate;
     std::mutex sampling;
     Sampler sampler;
-    bool said_exhausted = false;
+    bool said_thinning = false;
+    bool said_out_of_nodes = false;
     std::mutex flushing;
     bool running = false;
 };
@@ -54,6 +55,14 @@ Tracing choose_tracing(const ApiEvent& event) {
         tracing.work = timing().sampler.for_eager_work();
     }
     return tracing;
+}
+
+void say_what_is_left_out(ThreadRecorder& thread) {
+    Timing& state = timing();
+    if (state.sampler.is_thinning() && !std::exchange(state.said_thinning, true))
+        thread.emit_gap("later launches were timed only in stretches, to bound CUPTI's memory", false);
+    if (state.sampler.is_out_of_nodes() && !std::exchange(state.said_out_of_nodes, true))
+        thread.emit_gap("later graphs had no nodes timed, to bound CUPTI's memory", false);
 }
 
 void flush(bool last) {
@@ -91,7 +100,7 @@ void start_flushing() {
 
 void start_timing(ThreadRecorder& thread) {
     const bool samples = settings().mode == Mode::sampled;
-    if (samples) set_slots_in_buffer(Sampler::kSlotsInBuffer);
+
     const std::string obstacle =
         start_activities({samples, true}, [](uint32_t id) { return std::optional(id); });
     if (!obstacle.empty()) {
@@ -126,9 +135,7 @@ void enter_timing(ThreadRecorder& thread, const ApiEvent& event) {
         const std::scoped_lock lock(timing().sampling);
         timing().sampler.launched(executable_of(event), current_tracing());
         note_launch(executable_of(event), event.correlation);
-        if (timing().sampler.is_exhausted() && !std::exchange(timing().said_exhausted, true))
-            thread.emit_gap(
-                "later graphs had no nodes timed, as CUPTI loses memory for each: use --every-node", false);
+        say_what_is_left_out(thread);
     }
 }
 

@@ -140,25 +140,24 @@ TEST(Sampler, TimesTheNodesOfEachGraphFirstAndThenSeldom) {
     EXPECT_EQ(launch(sampler, 1, 1), "n");
 }
 
-TEST(Sampler, RationsBurstsByTheMemoryThatTheyStrand) {
+TEST(Sampler, RationsBurstsByTheNodesThatWereTimed) {
     Sampler sampler;
     EXPECT_EQ(launch(sampler, 1, 10), "nnnnnnnnn-");
-    EXPECT_EQ(launch(sampler, 1, 2000, Sampler::kSlotsForAllBursts), std::string(2000, 'w'));
-    EXPECT_EQ(launch(sampler, 2, 6, Sampler::kSlotsForAllBursts), "nnn-ww");
-    EXPECT_FALSE(sampler.is_exhausted());
-    EXPECT_EQ(launch(sampler, 3, 3, Sampler::kMostStrandedSlots), "www");
-    EXPECT_TRUE(sampler.is_exhausted());
+    EXPECT_EQ(launch(sampler, 1, 2000, Sampler::kNodesForAllBursts), std::string(2000, 'w'));
+    EXPECT_EQ(launch(sampler, 2, 6, Sampler::kNodesForAllBursts), "nnn-ww");
+    EXPECT_FALSE(sampler.is_out_of_nodes());
+    EXPECT_EQ(launch(sampler, 3, 3, Sampler::kMostNodes), "www");
+    EXPECT_TRUE(sampler.is_out_of_nodes());
 }
 
-TEST(Sampler, CountsAWholeBufferForABurstThatStandsAlone) {
+TEST(Sampler, TimesEverFewerLaunchesOfALongRun) {
     Sampler sampler;
-    uint64_t bursts = 0;
-    for (uint64_t executable = 0; executable < 1000; ++executable) {
-        const std::string kinds = launch(sampler, executable, 2 * Sampler::kSlotsInBuffer);
-        bursts += kinds.starts_with('n') ? 1 : 0;
-    }
-    EXPECT_GT(bursts, 100);
-    EXPECT_LE(bursts, Sampler::kMostStrandedSlots / Sampler::kSlotsInBuffer);
+    EXPECT_LT(std::ranges::count(launch(sampler, 1, Sampler::kTimingsInFull), '-'), 10);
+    const std::string next = launch(sampler, 1, 2'000'000);
+    const std::string later = launch(sampler, 1, 2'000'000);
+    EXPECT_LT(std::ranges::count(next, 'w'), 25'000);
+    EXPECT_LT(2 * std::ranges::count(later, 'w'), std::ranges::count(next, 'w'));
+    EXPECT_NE(later.find(std::string(Sampler::kStretch, 'w'), 1'000'000), std::string::npos);
 }
 
 TEST(Sampler, MakesUpForLaunchesThatOtherThreadsKeptFromBeingTraced) {

@@ -155,13 +155,27 @@ TEST(LongRun, KeepsFaultsFromBeforeAndAfterRotations) {
     EXPECT_LE(bytes, 1'000'000);
 }
 
-TEST(LongRun, LaunchesLoseNoMemory) {
+/// CUPTI's buffers come and go by the MiB. Unchecked, its leaks come to nine or more.
+void expect_little_growth(const Recorded& repeats) {
+    ASSERT_EQ(repeats.result.status, 0) << repeats.result.err;
+    EXPECT_LT(std::stol(repeats.result.out), 6144) << repeats.result.out;
+}
+
+TEST(LongRun, KernelsLoseNoMemory) {
     SKIP_WITHOUT_GPU();
-    for (const char* kind : {"kernels", "replays"}) {
-        const Recorded recorded({}, test_program({"repeats", kind}));
-        // CUPTI's buffers come and go by the MiB. Unchecked, its leaks come to nine or more.
-        EXPECT_LT(std::stol(recorded.result.out), 6144) << kind << ": " << recorded.result.out;
-    }
+    expect_little_growth(Recorded({}, test_program({"repeats", "kernels"})));
+}
+
+TEST(LongRun, ReplaysLoseNoMemoryAndAreTimedToTheEnd) {
+    SKIP_WITHOUT_GPU();
+    const Recorded recorded({}, test_program({"repeats", "replays"}));
+    expect_little_growth(recorded);
+    const auto& launches = recorded.trace.launches;
+    ASSERT_GT(launches.size(), 600'000);
+    const auto is_timed = [](const core::Launch& launch) { return static_cast<bool>(launch.gpu); };
+    EXPECT_GT(std::count_if(launches.begin(), launches.begin() + 250'000, is_timed), 249'000);
+    EXPECT_GT(std::count_if(launches.end() - 150'000, launches.end(), is_timed), 900);
+    EXPECT_THAT(gap_messages(recorded.trace), ElementsAre(HasSubstr("in stretches")));
 }
 
 /// Runs the server under `graphlens record`, with `meanwhile` as a shell command. There, $record is the
