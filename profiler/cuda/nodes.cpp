@@ -178,14 +178,14 @@ void record_captured_nodes(ApiCall& call, std::span<const Operation> operations)
 }
 
 void record_captured_kernel(ApiCall& call, Prebuilt<format::NodeDescribed>& record, CUgraphNode dependency) {
-    const auto [node, graph] = std::exchange(call.new_nodes, {}).front();
+    const ApiCall::NewNode created = std::exchange(call.new_nodes, {}).front();
     format::NodeDescribed& described = record.event();
-    described.mutate_node(word_of(node));
-    described.mutate_graph(word_of(graph));
+    described.mutate_node(word_of(created.node));
+    described.mutate_graph(word_of(created.graph));
     described.mutable_dependencies()->Mutate(0, word_of(dependency));
     ++addresses_held;
     call.thread().write(record.stamped(call.stamp()));
-    remember(node, nullptr);
+    remember(created.node, nullptr);
 }
 
 void record_clones(ApiCall& call) {

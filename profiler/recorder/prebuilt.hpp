@@ -59,7 +59,7 @@ private:
 
 /// What is written for each tensor and each kernel. A kernel's tail holds its arguments.
 struct FrequentRecords {
-    static auto any_kernel(format::Builder& builder) {
+    static flatbuffers::Offset<format::Operation> any_kernel(format::Builder& builder) {
         const format::Extent extent;
         const std::vector<uint8_t> arguments;
         return format::CreateOperationDirect(builder, 0, 1, &extent, &extent, 1, &arguments);
