@@ -18,9 +18,15 @@ struct Tally {
     size_t launches = 0;
     size_t back_to_back = 0;  ///< Launches right after another small one, with no eager work or wait between.
     size_t after_work = 0;
+    size_t timed = 0;  ///< Of those back to back. A long run has times for few of them.
     Time work = 0;
     Time gaps = 0;
     std::set<ExecutableId> executables;
+
+    Time for_all(Time of_timed) const {
+        return static_cast<Time>(static_cast<double>(of_timed) / static_cast<double>(timed) *
+                                 static_cast<double>(back_to_back));
+    }
 };
 
 bool any_from(const auto& rows, ThreadId thread) {
@@ -46,10 +52,12 @@ std::map<ProcessId, Tally> tally_small_launches(const Trace& trace) {
         if (previous == nullptr) continue;
         if (any_from(rows_between(trace.work, previous->call.order, launch.call.order), launch.call.thread)) {
             ++tally.after_work;
-        } else if (small[previous->graph.index] && previous->gpu && launch.gpu &&
+        } else if (small[previous->graph.index] &&
                    !any_from(rows_between(trace.syncs, previous->call.order, launch.call.order),
                              launch.call.thread)) {
             ++tally.back_to_back;
+            if (!previous->gpu || !launch.gpu) continue;
+            ++tally.timed;
             tally.work += launch.gpu.duration();
             tally.gaps += std::clamp<Time>(launch.gpu.start - previous->gpu.end, 0, kLongestGap);
         }
@@ -67,14 +75,15 @@ Findings small_graphs(const Trace& trace, const Facts& facts) {
                         .graph = trace.launches[tally.first].graph};
         const std::string subject =
             fmt::format("{} of at most {} nodes", count_of(tally.executables.size(), "graph"), kMostNodes);
-        if (tally.back_to_back >= kLeastLaunches && tally.gaps > tally.work / 2) {
+        if (tally.timed >= kLeastLaunches && tally.gaps > tally.work / 2) {
+            const Time gaps = tally.for_all(tally.gaps);
             // One small graph in a short loop is usually a test or a benchmark.
             if (tally.executables.size() > 2 || tally.back_to_back >= 25 * kLeastLaunches)
-                finding.severity = facts.cost_severity(process, tally.gaps);
+                finding.severity = facts.cost_severity(process, gaps);
             finding.message = fmt::format(
                 "{} launches of {} follow one another, and the GPU idles {} between them for {} of work: {}",
-                tally.back_to_back, subject, duration_text(tally.gaps), duration_text(tally.work),
-                facts.share_of_run(process, tally.gaps));
+                tally.back_to_back, subject, duration_text(gaps), duration_text(tally.for_all(tally.work)),
+                facts.share_of_run(process, gaps));
             finding.fix = "capture consecutive graphs, or several iterations, as one graph";
         } else if (tally.after_work >= kLeastLaunches && tally.executables.size() > 2) {
             finding.message =

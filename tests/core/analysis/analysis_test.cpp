@@ -129,23 +129,34 @@ TEST(Boundaries, AreNamedByTheirUsualCause) {
     EXPECT_NE(analyze(program.trace).boundaries.at(0).cause.stack, logging);
 }
 
+/// Of `other` and a graph of one kernel, launched in turn every 3 µs for 1 µs. Only the first are timed.
+std::vector<Finding> small_graphs_among(std::string_view other, uint32_t launches, uint32_t timed) {
+    Program program;
+    Trace& trace = program.trace;
+    const std::array graphs = {program.graph(other), program.graph("z")};
+    for (const GraphId graph : graphs) trace.executables.add({graph, program.call(1)});
+    const StreamId stream = trace.streams.add({ProcessId{0}});
+    for (uint32_t i = 0; i < launches; ++i) {
+        const Time at = Time{i + 1} * 3000;
+        program.launch(graphs.at(i % 2), at, i < timed ? GpuSpan{at, at + 1000} : GpuSpan{});
+        trace.launches[{i}].executable = {i % 2};
+        trace.launches[{i}].stream = stream;
+    }
+    std::vector<Finding> findings = run_checks(trace);
+    std::erase_if(findings, [](const Finding& finding) { return finding.id != "small-graphs"; });
+    return findings;
+}
+
 TEST(SmallGraphs, MustFollowOneAnother) {
-    const auto is_noted = [](std::string_view other) {
-        Program program;
-        Trace& trace = program.trace;
-        const std::array graphs = {program.graph(other), program.graph("z")};
-        for (const GraphId graph : graphs) trace.executables.add({graph, program.call(1)});
-        const StreamId stream = trace.streams.add({ProcessId{0}});
-        for (uint32_t i = 0; i < 600; ++i) {
-            const Time at = Time{i + 1} * 3000;
-            program.launch(graphs.at(i % 2), at, {at, at + 1000});
-            trace.launches[{i}].executable = {i % 2};
-            trace.launches[{i}].stream = stream;
-        }
-        return std::ranges::count(run_checks(trace), "small-graphs", &Finding::id) > 0;
-    };
-    EXPECT_TRUE(is_noted("ab"));
-    EXPECT_FALSE(is_noted("abcdefgh"));
+    EXPECT_EQ(small_graphs_among("ab", 600, 600).size(), 1);
+    EXPECT_EQ(small_graphs_among("abcdefgh", 600, 600).size(), 0);
+}
+
+TEST(SmallGraphs, CostAsMuchWhenFewLaunchesWereTimed) {
+    const Finding sampled = small_graphs_among("ab", 10'001, 501).at(0);
+    EXPECT_EQ(sampled.severity, Severity::warning);
+    EXPECT_EQ(sampled.message, small_graphs_among("ab", 10'001, 10'001).at(0).message);
+    EXPECT_EQ(small_graphs_among("ab", 10'001, 0).size(), 0);
 }
 
 TEST(Untimed, ThingsAreCounted) {
