@@ -18,6 +18,11 @@ namespace graphlens::core::checks {
 
 using Findings = std::vector<Finding>;
 
+/// What `count` things take, if `timed` of them took `time`.
+inline Time extrapolated(Time time, size_t timed, double count) {
+    return timed == 0 ? 0 : static_cast<Time>(static_cast<double>(time) / static_cast<double>(timed) * count);
+}
+
 Findings illegal_call(const Trace& trace, const Facts& facts);
 Findings cross_thread_call(const Trace& trace, const Facts& facts);
 Findings missing_warmup(const Trace& trace, const Facts& facts);

@@ -20,10 +20,7 @@ struct Upload {
     NodeId node;
     const Work* work = nullptr;
 
-    Time cost() const {
-        return timed == 0 ? 0
-                          : static_cast<Time>(static_cast<double>(time) / static_cast<double>(timed) * count);
-    }
+    Time cost() const { return extrapolated(time, timed, count); }
 };
 using Uploads = std::map<std::tuple<ProcessId, uint64_t, uint64_t>, Upload>;
 

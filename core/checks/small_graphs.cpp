@@ -24,8 +24,7 @@ struct Tally {
     std::set<ExecutableId> executables;
 
     Time for_all(Time of_timed) const {
-        return static_cast<Time>(static_cast<double>(of_timed) / static_cast<double>(timed) *
-                                 static_cast<double>(back_to_back));
+        return extrapolated(of_timed, timed, static_cast<double>(back_to_back));
     }
 };
 

@@ -100,7 +100,6 @@ void start_flushing() {
 
 void start_timing(ThreadRecorder& thread) {
     const bool samples = settings().mode == Mode::sampled;
-
     const std::string obstacle =
         start_activities({samples, true}, [](uint32_t id) { return std::optional(id); });
     if (!obstacle.empty()) {

@@ -11,7 +11,7 @@
 
 namespace graphlens::profiler {
 
-/// A frequent record, which is built once and then changed in place. Building one takes ten times as long.
+/// A frequent record, which is built once and then changed in place, as that runs far less code.
 template <class Event>
 class Prebuilt {
 public:
